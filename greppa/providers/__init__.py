@@ -1,0 +1,1 @@
+"""Model clients: the only package that imports openai and onnxruntime."""
