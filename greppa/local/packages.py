@@ -1,0 +1,81 @@
+"""Programs from conda-forge. A package is installed whole, and then needs no network, or not at all."""
+
+import asyncio
+import fcntl
+import os
+import re
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+import rattler
+
+from greppa.local.errors import StartError
+
+CHANNEL = "conda-forge"
+
+
+@dataclass(frozen=True)
+class Package:
+    title: str
+    spec: str
+
+    @property
+    def prefix(self) -> Path:
+        """Named after the spec, so that releases which pin different versions share one machine."""
+        return downloads_folder() / "programs" / "-".join(re.findall(r"\w+", self.spec))
+
+
+# Major versions are pinned: a data folder is readable only by the major version that wrote it.
+POSTGRES = Package("Postgres", "postgresql 18.*")
+REDIS = Package("Redis", "redis-server 8.*")
+OLLAMA = Package("Ollama", "ollama 0.* cpu*")
+
+
+def downloads_folder() -> Path:
+    """Shared by all homes. Root's is outside its own folder, which is closed to the user Postgres runs as."""
+    if chosen := os.environ.get("GREPPA_DOWNLOADS"):
+        return Path(chosen).expanduser().absolute()
+    return (
+        platformdirs.site_cache_path("greppa")
+        if os.geteuid() == 0
+        else platformdirs.user_cache_path("greppa")
+    )
+
+
+def install(package: Package) -> Path:
+    """Return the folder of the package's programs, downloading it first if need be."""
+    finished = package.prefix / "installed"
+    if not finished.exists():
+        umask = os.umask(0o022)  # Postgres may run as another user, who must read these files.
+        try:
+            package.prefix.parent.mkdir(parents=True, exist_ok=True)
+            with open(f"{package.prefix}.lock", "w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not finished.exists():
+                    shutil.rmtree(package.prefix, ignore_errors=True)
+                    asyncio.run(_download(package))
+                    finished.touch()
+        except Exception as error:  # rattler's errors share no base class.
+            raise StartError(
+                f"Could not install {package.title} from {CHANNEL} into {package.prefix}: "
+                f"{' '.join(str(error).split())}. Check the network and the disk, then try again."
+            ) from error
+        finally:
+            os.umask(umask)
+    return package.prefix / "bin"
+
+
+async def _download(package: Package) -> None:
+    print(f"Looking up {package.title} on {CHANNEL}", file=sys.stderr)
+    records = await rattler.solve(
+        [CHANNEL],
+        [package.spec],
+        gateway=rattler.Gateway(cache_dir=downloads_folder() / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    megabytes = sum(record.size or 0 for record in records) / 1e6
+    print(f"Downloading {package.title} ({megabytes:.0f} MB)", file=sys.stderr)
+    await rattler.install(records, package.prefix, cache_dir=downloads_folder() / "packages")

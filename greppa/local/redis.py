@@ -1,0 +1,53 @@
+"""An installation's own Redis: on loopback, behind a generated password, and never evicting a key."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import redis
+
+from greppa.local import packages
+from greppa.local.ports import LOOPBACK, free_port
+from greppa.local.program import Program
+
+SETTINGS = {
+    "bind": LOOPBACK,
+    "appendonly": "yes",
+    "save": '""',  # The append-only file is enough.
+    "maxmemory-policy": "noeviction",
+}
+
+
+@dataclass(frozen=True)
+class Redis:
+    folder: Path
+    port: int = field(default_factory=free_port)
+    settings: Mapping[str, str] = field(default_factory=dict)
+    password: str = field(default_factory=lambda: secrets.token_hex(24), repr=False)
+
+    def url(self) -> str:
+        return f"redis://:{self.password}@{LOOPBACK}:{self.port}/0"
+
+    def prepare(self) -> Program:
+        """Install Redis unless that is done, and say how to run it."""
+        programs = packages.install(packages.REDIS)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # In a file, because every user can read a command line.
+        settings = {**SETTINGS, **self.settings, "port": self.port, "requirepass": self.password}
+        (self.folder / "redis.conf").write_text(
+            "".join(f"{name} {value}\n" for name, value in settings.items())
+        )
+        return Program(
+            name="redis",
+            command=[str(programs / "redis-server"), "redis.conf"],
+            folder=self.folder,
+            environment={"LC_ALL": "C"},  # Redis refuses to start under a locale that is not installed.
+        )
+
+    def is_ready(self) -> bool:
+        try:
+            with redis.Redis.from_url(self.url(), socket_timeout=5, retry=None) as client:
+                return bool(client.ping())
+        except redis.RedisError:
+            return False

@@ -1,0 +1,56 @@
+"""A test run has its own home, Postgres and Redis, and never sees a developer's installation.
+
+Under pytest-xdist every worker loads this file, and so has its own.
+"""
+
+import atexit
+import importlib.util
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import django
+import pytest
+
+from tests.support.services import MinioServer, PostgresServer, RedisServer
+
+FOLDER = Path(tempfile.mkdtemp(prefix="greppa-tests-"))
+atexit.register(shutil.rmtree, FOLDER, ignore_errors=True)
+POSTGRES = PostgresServer(FOLDER)
+atexit.register(POSTGRES.stop)
+REDIS = RedisServer(FOLDER)
+atexit.register(REDIS.stop)
+POSTGRES.start().create_database("greppa")
+REDIS.start()
+
+for name in [name for name in os.environ if name.startswith("GREPPA_") and name != "GREPPA_DOWNLOADS"]:
+    del os.environ[name]
+os.environ.update(GREPPA_HOME=str(FOLDER / "home"), DATABASE_URL=POSTGRES.url(), REDIS_URL=REDIS.url())
+if importlib.util.find_spec("greppa.settings"):
+    os.environ["DJANGO_SETTINGS_MODULE"] = "greppa.settings"
+    django.setup()
+
+pytest_plugins = [
+    name for name in ["tests.support.accounts", "tests.support.model"] if importlib.util.find_spec(name)
+]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The run's Postgres. A test that stops one starts its own."""
+    return POSTGRES
+
+
+@pytest.fixture(scope="session")
+def minio():
+    server = MinioServer(FOLDER).start()
+    yield server
+    server.kill()
+
+
+@pytest.fixture(autouse=True)
+def _empty_redis(request):
+    """Redis starts empty whenever the database does."""
+    if request.node.get_closest_marker("django_db") or {"db", "transactional_db"} & set(request.fixturenames):
+        REDIS.flush()
