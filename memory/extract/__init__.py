@@ -1,0 +1,21 @@
+"""A file's bytes to passages. Pure, and light to import: parsers load only in the child process."""
+
+from memory.extract.formats import SUFFIXES, check_supported, is_supported
+from memory.extract.limits import MAX_FILE_BYTES, MAX_PASSAGES, MAX_SECONDS
+from memory.extract.notes import split_note
+from memory.extract.process import extract
+from memory.extract.results import Extracted, ExtractionError, Passage
+
+__all__ = [
+    "MAX_FILE_BYTES",
+    "MAX_PASSAGES",
+    "MAX_SECONDS",
+    "SUFFIXES",
+    "Extracted",
+    "ExtractionError",
+    "Passage",
+    "check_supported",
+    "extract",
+    "is_supported",
+    "split_note",
+]

@@ -1,0 +1,25 @@
+"""Every bound on reading a file. docs/files.md states the same figures."""
+
+MB = 1024 * 1024
+
+# Above long reports and slide decks with pictures.
+MAX_FILE_BYTES = 64 * MB
+# A workbook's XML is up to ten times its file; more than this is a decompression bomb.
+MAX_UNPACKED_BYTES = 1024 * MB
+# A book or a deck has a few parts per page.
+MAX_ARCHIVE_PARTS = 50_000
+# Levels of JSON, HTML or Office markup. Pages with unclosed tags reach a few hundred.
+MAX_NESTING = 512
+# A table of the largest size, with its column names repeated in every row, stays below this.
+MAX_PASSAGES = 500_000
+# Excel's own limit.
+MAX_COLUMNS = 16_384
+# The largest workbook takes about a minute on an idle core; the rest is for a busy machine.
+MAX_SECONDS = 300
+MAX_MEMORY_BYTES = 2048 * MB
+
+# Estimated word pieces in a passage. The default embedder reads 256: the margin is for the title
+# that is embedded with a passage, and for the error of the estimate.
+PASSAGE_PIECES = 200
+# Titles, headings and column names are repeated, so only this much of each is; the text keeps them whole.
+LABEL_CHARACTERS = 200

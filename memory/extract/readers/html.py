@@ -1,0 +1,139 @@
+"""HTML as a browser parses it: the text a reader sees, without scripts and styles. Nothing is fetched."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from memory.extract.blocks import Block, Heading, Title, plain_text
+from memory.extract.limits import MAX_COLUMNS, MAX_NESTING
+from memory.extract.readers.text import decode
+from memory.extract.results import too_deep
+from memory.extract.tables import Cells, Spanned, table_blocks
+
+_UNSEEN = {"script", "style", "template", "iframe", "noembed", "noframes", "rp", "annotation"}
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCK_TAGS = (
+    "address article aside blockquote button caption center dd details dialog div dl dt fieldset figcaption "
+    "figure footer form header hr legend li main menu nav ol option p section summary table td text th tr ul"
+)
+_BLOCKS = set(_BLOCK_TAGS.split())
+_SPACE = re.compile(r"\s+")
+# XHTML may write <title/> or <script/>, which in HTML would swallow the rest of the page.
+_SELF_CLOSED = re.compile(r"<(?:title|script|style|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
+
+
+def read(data: bytes) -> Iterator[Block]:
+    page = LexborHTMLParser(_SELF_CLOSED.sub("", decode(data)))
+    if title := page.css_first("head > title"):
+        yield Title(title.text())
+    if page.body:
+        yield from _contents(page.body, 0)
+
+
+def _contents(node: LexborNode, depth: int) -> list[Block]:
+    blocks: list[Block] = []
+    line: list[str] = []
+    _walk(node, depth, blocks, line)
+    _end_paragraph(blocks, line)
+    return blocks
+
+
+def _walk(parent: LexborNode, depth: int, blocks: list[Block], line: list[str]) -> None:
+    if depth > MAX_NESTING:
+        raise too_deep()
+    for node in parent.iter(include_text=True):
+        tag = node.tag
+        if node.is_text_node:
+            line.append(_SPACE.sub(" ", node.text_content or ""))
+        elif tag in _UNSEEN or not node.is_element_node:
+            continue
+        elif tag == "br":
+            line.append("\n")
+        elif tag == "img":
+            line.append(f" {node.attributes.get('alt') or ''} ")
+        elif tag in _HEADINGS:
+            _end_paragraph(blocks, line)
+            blocks.append(Heading(_plain(node, depth + 1).rstrip("¶ "), _HEADINGS[tag]))
+        elif tag == "pre":
+            _end_paragraph(blocks, line)
+            for line_break in node.css("br"):
+                line_break.replace_with("\n")
+            blocks.append(node.text())
+        elif tag == "table" and not _is_layout(node):
+            _end_paragraph(blocks, line)
+            blocks.extend(_table(node, depth + 1))
+        elif tag in _BLOCKS:
+            _end_paragraph(blocks, line)
+            _walk(node, depth + 1, blocks, line)
+            _end_paragraph(blocks, line)
+        elif tag == "sup":  # Kept apart, or 10<sup>2</sup> would read as 102.
+            line.append(f"^{_plain(node, depth + 1)}")
+        else:
+            _walk(node, depth + 1, blocks, line)
+
+
+def _end_paragraph(blocks: list[Block], line: list[str]) -> None:
+    if text := "".join(line).strip():
+        blocks.append("\n".join(" ".join(part.split()) for part in text.split("\n")))
+    line.clear()
+
+
+def _plain(node: LexborNode, depth: int) -> str:
+    return " ".join(plain_text(_contents(node, depth)).split())
+
+
+def _children(node: LexborNode, *tags: str) -> list[LexborNode]:
+    return [child for child in node.iter() if child.tag in tags]
+
+
+def _rows(table: LexborNode) -> list[list[LexborNode]]:
+    groups = [group for tag in ("thead", "tbody", "tfoot") for group in _children(table, tag)]
+    return [_children(row, "td", "th") for group in groups for row in _children(group, "tr")]
+
+
+def _is_layout(table: LexborNode) -> bool:
+    """Emails and old sites arrange whole pages with tables."""
+    rows = _rows(table)
+    if any(cell.tag == "th" for row in rows[:1] for cell in row):
+        return False
+    return (
+        table.attributes.get("role") == "presentation"
+        or max(map(len, rows), default=0) < 2
+        or any(cell.css_first("table, h1, h2, h3") for row in rows for cell in row)
+    )
+
+
+def _table(table: LexborNode, depth: int) -> Iterator[Block]:
+    for caption in _children(table, "caption"):
+        yield _plain(caption, depth)
+    rows = _rows(table)
+    tags = [[cell.tag for cell in row] for row in rows if len(row) > 1]
+    header = None
+    if len(rows[0]) > 1 and set(tags[0][1:]) == {"th"}:
+        header = True
+    elif tags and all(row == ["th", "td"] for row in tags):
+        header = False
+    yield from table_blocks(_grid(rows, depth), header=header)
+
+
+def _grid(rows: list[list[LexborNode]], depth: int) -> Iterator[Cells]:
+    above: dict[
+        int, tuple[str, int]
+    ] = {}  # By column: a merged cell's text, and the row that it ends before.
+    for number, row in enumerate(rows):
+        cells = {column: text for column, (text, end) in above.items() if end > number}
+        column = 0
+        for cell in row:
+            while column in cells:
+                column += 1
+            text = _plain(cell, depth)
+            for offset in range(_span(cell, "colspan")):
+                cells[column + offset] = Spanned(text) if offset else text
+                above[column + offset] = (cells[column + offset], number + _span(cell, "rowspan"))
+        yield [cells.get(index, "") for index in range(max(cells, default=-1) + 1)]
+
+
+def _span(cell: LexborNode, attribute: str) -> int:
+    value = (cell.attributes.get(attribute) or "").strip()
+    return min(max(int(value), 1), MAX_COLUMNS) if value.isdecimal() else 1

@@ -1,0 +1,156 @@
+"""Rows of cells to rows with column names, for every format, without holding the table in memory.
+
+Finding the header is a judgement. A wrong one misnames values but never drops them: every cell comes out
+as a value, a name or a line of text.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice, zip_longest
+from statistics import median_high
+
+from memory.extract.blocks import Block, Row
+from memory.extract.limits import LABEL_CHARACTERS, MAX_COLUMNS
+from memory.extract.results import ExtractionError
+
+Cells = list[str]
+
+# Rows examined to find a header: more than the titles and notes that reports put above one.
+_LOOKAHEAD = 40
+_YEAR = re.compile(r"(19|20)\d\d")
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T][\d:.+Z -]+([AP]M)?)?")
+_NUMBER = re.compile(r"([A-Z]{3} |R\$)?\W{0,4}\d[\d\s.,:'’]*+([eE][-+]?\d+)?\W{0,3}([A-Z]{3})?")
+
+
+class Spanned(str):
+    """A merged cell's text, repeated in a column after its first: it names that column, but is no value."""
+
+
+def table_blocks(rows: Iterable[Cells], *, header: bool | None = None) -> Iterator[Block]:
+    """`header` says whether the first row names the columns, where the format records that."""
+    source = _tidy(rows)
+    ahead = deque(islice(source, _LOOKAHEAD))
+
+    def take() -> Cells:
+        ahead.extend(islice(source, 1))
+        return ahead.popleft()
+
+    while ahead:
+        for _ in range(0 if header else _preamble_length(list(ahead))):
+            yield "; ".join(_values(take()))
+        names: Cells = []
+        if header or (header is None and _is_header(list(ahead))):
+            names = last = take()
+            while len(ahead) > 1 and _continues_header(last, ahead[0]):
+                last = take()
+                pairs = zip_longest(names, last, fillvalue="")
+                names = [upper if upper == lower else f"{upper} {lower}".strip() for upper, lower in pairs]
+        unused = set(names)
+        previous: Cells = []
+        while ahead:
+            row = take()
+            if not row:
+                if header is None and ahead and _starts_table(list(ahead), names, previous):
+                    break
+            elif row != names:  # Printed reports repeat their header on every page.
+                cells = _named(names, row)
+                if unused:
+                    unused.difference_update(name for name, _ in cells)
+                previous = row
+                yield Row(cells)
+        yield "; ".join(dict.fromkeys(name for name in names if name and name in unused))
+
+
+def _tidy(rows: Iterable[Cells]) -> Iterator[Cells]:
+    """Without padding, and with one empty list for each gap between rows."""
+    after_gap = True
+    for row in rows:
+        cells = [cell if isinstance(cell, Spanned) else cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if len(cells) > MAX_COLUMNS:
+            raise ExtractionError(f"A table has more than {MAX_COLUMNS:,} columns. Split it into parts.")
+        if cells or not after_gap:
+            yield cells
+        after_gap = not cells
+
+
+def _values(row: Cells) -> Cells:
+    return [cell for cell in row if cell and not isinstance(cell, Spanned)]
+
+
+def _named(names: Cells, row: Cells) -> list[tuple[str, str]]:
+    return [
+        (name if len(name) <= LABEL_CHARACTERS else name[:LABEL_CHARACTERS], value)
+        for name, value in zip_longest(names[: len(row)], row, fillvalue="")
+        if value and not isinstance(value, Spanned)
+    ]
+
+
+def _kind(cell: str) -> str:
+    if _YEAR.fullmatch(cell):
+        return "year"
+    if _DATE.fullmatch(cell):
+        return "date"
+    return "number" if _NUMBER.fullmatch(cell) else "label"
+
+
+def _is_labels(row: Cells) -> bool:
+    return all(_kind(cell) in ("label", "year") for cell in row)
+
+
+def _differ_in_kind(upper: Cells, lower: Cells) -> bool:
+    return any(a and b and _kind(a) != _kind(b) for a, b in zip(upper, lower, strict=False))
+
+
+def _preamble_length(rows: list[Cells]) -> int:
+    """How many rows are titles and notes: those before the first that is about as wide as the table."""
+    widths = [len(row) - row.count("") if len(_values(row)) > 1 else 0 for row in rows]
+    if not any(widths):
+        return 1 if rows[1:2] == [[]] and len(rows) > 2 else 0
+    usual = median_high(width for width in widths if width)
+    for index, width in enumerate(widths):
+        is_note = 0 < width < usual and (not _is_labels(rows[index]) or rows[index][0].endswith(":"))
+        if width > usual / 2 and not is_note:
+            return index
+    return 0
+
+
+def _is_header(rows: list[Cells]) -> bool:
+    """The first row is a header unless it looks like the data below it."""
+    first, *rest = [row for row in rows if row] or [[]]
+    if not rest or not first or max(map(len, first)) > LABEL_CHARACTERS:
+        return False
+    if first[0].endswith(":") and rest[0][0].endswith(":"):  # A form: each row is a name and its value.
+        return False
+    kinds = [(_kind(a), _kind(b)) for a, b in zip(first, rest[0], strict=False) if a and b]
+    return all(upper == "label" for upper, _ in kinds) or any(upper != lower for upper, lower in kinds)
+
+
+def _continues_header(upper: Cells, lower: Cells) -> bool:
+    """A name merged over several columns, with a different label under it in each."""
+    spanned = [index for index, cell in enumerate(upper) if isinstance(cell, Spanned)]
+    return (
+        bool(spanned)
+        and spanned[-1] < len(lower)
+        and all(lower[index] and lower[index] != lower[index - 1] for index in spanned)
+        and _is_labels(lower)
+        and max(map(len, lower)) <= LABEL_CHARACTERS // 2
+    )
+
+
+def _starts_table(rows: list[Cells], names: Cells, previous: Cells) -> bool:
+    """Whether the rows after a gap are another table, not more of the same."""
+    start = next((index for index, row in enumerate(rows) if len(_values(row)) > 1), len(rows))
+    if start + 1 >= len(rows) or not rows[start + 1] or [] in rows[2:start]:
+        return False
+    first, second = rows[start : start + 2]
+    if not _is_labels(first) or first == names:
+        return False
+    if _differ_in_kind(first, second) and (not previous or _differ_in_kind(first, previous)):
+        return True
+    if not previous:
+        return len(first) > len(names)
+    same_shape = len(first) in (len(names), len(previous))
+    return (not same_shape and len(first) == len(second)) or (start > 0 and _differ_in_kind(first, previous))
