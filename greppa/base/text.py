@@ -1,0 +1,37 @@
+"""Text is checked once, at the door: past it, every string can be stored in Postgres and SQLite."""
+
+import re
+from uuid import UUID
+
+from greppa.base.errors import BadRequest, NotFound, TooLarge
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def checked_text(value: str, *, name: str, limit: int, blank: bool = False) -> str:
+    """What a person sent, unchanged, or a refusal that names the field."""
+    if len(value) > limit:
+        raise TooLarge(f"The {name} is too long: {len(value):,} characters, and the limit is {limit:,}.")
+    if found := _UNSTORABLE.search(value):
+        what = "a NUL character" if found[0] == "\x00" else "an unpaired surrogate"
+        raise BadRequest(f"The {name} contains {what} at position {found.start()}. Remove it.")
+    if not blank and not value.strip():
+        raise BadRequest(f"The {name} is empty. Send some text.")
+    return value
+
+
+def storable(value: str) -> str:
+    """Text from a model or a file, which nobody can be asked to correct."""
+    return _UNSTORABLE.sub(lambda found: "" if found[0] == "\x00" else "\ufffd", value)
+
+
+def parse_id(value: UUID | str, *, name: str) -> UUID:
+    """A malformed id is as missing as an unknown one."""
+    try:
+        return UUID(str(value))
+    except ValueError:
+        raise missing(name) from None
+
+
+def missing(name: str) -> NotFound:
+    return NotFound(f"The {name} was not found. Check its id.")
