@@ -1,0 +1,3 @@
+from greppa.cli import main
+
+main()

@@ -1,0 +1,16 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from greppa.api import api
+
+urlpatterns = [
+    path("api/v1/", api.urls),
+    path("admin/", admin.site.urls),
+    path("", include("greppa.health")),
+    path("", include("greppa.teams.urls")),
+    path("", include("greppa.portability.urls")),
+    path("", include("chat.urls")),
+    path("", include("memory.urls")),
+    path("", include("greppa.accounts.urls")),
+    path("", include("greppa.providers.urls")),
+]
