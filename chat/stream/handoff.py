@@ -1,0 +1,133 @@
+"""The handoff from an answer's past to its present, for the websocket and SSE alike.
+
+Capture broadcasts, replay the log, drain what was captured, then tail. Every logged event passes one gate,
+which lets through only the very next one, so the tokens since a reader's last `reset` are always a prefix
+of one attempt's text. Broadcasts are only a shortcut: on a jump or a silence the log is read again.
+"""
+
+from collections.abc import AsyncGenerator, Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from chat.stream import events
+from chat.stream.events import Cursor, Event
+
+# How often a reader consults Postgres and the log, whatever it hears. It bounds the delay that a lost last
+# broadcast causes, and how long a reader who has lost access keeps reading.
+LOOK_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class State:
+    """What Postgres says about an answer."""
+
+    # Its text is saved.
+    finished: bool = False
+    # Its ending has been logged too, under this id, and nothing more will be.
+    closed: bool = False
+    last_event_id: str = ""
+
+
+class Feed(Protocol):
+    """One reader's view of one answer. It is already capturing broadcasts."""
+
+    def now(self) -> float: ...
+
+    async def state(self) -> State:
+        """Raises a refusal once the reader may no longer see the answer."""
+
+    async def logged(self, cursor: Cursor | None) -> list[Event] | None:
+        """The log from the cursor on, its own event included; None if the log is out of reach."""
+
+    async def broadcasts(self, timeout: float) -> list[Event] | None:
+        """Waits for some; None if some may have been missed."""
+
+    async def stored(self) -> list[Event]:
+        """A finished answer from Postgres: its text as one token, if it has any, then its ending."""
+
+
+class Gate:
+    def __init__(self, cursor: Cursor | None) -> None:
+        self.cursor = cursor
+        self.ended = False
+        # Something arrived that lies beyond the next event.
+        self.jumped = False
+
+    def admit(self, arrivals: Iterable[Event]) -> list[Event]:
+        admitted = []
+        for event in arrivals:
+            if self.ended or event.id is None or (self.cursor and event.id <= self.cursor):
+                continue
+            if not self.is_next(event.id):
+                self.jumped = True
+                continue
+            admitted.append(event)
+            self.cursor, self.ended = event.id, event.is_ending
+        return admitted
+
+    def is_next(self, id_: Cursor) -> bool:
+        # Any attempt but the first starts with `reset`, so its first event may follow anything older.
+        return id_.seq == 1 or (self.cursor is not None and id_ == (self.cursor.attempt, self.cursor.seq + 1))
+
+
+class Handoff:
+    def __init__(self, feed: Feed, after: str | None) -> None:
+        self._feed = feed
+        self._gate = Gate(Cursor.parse(after) if after else None)
+        # The reader's cursor, until the log has vouched for it or it has been replaced by a reset.
+        self._unplaced = after or None
+
+    async def follow(self, state: State, *, window: float) -> AsyncGenerator[list[Event]]:
+        """Batches of events, up to an ending. An empty batch says only that the reading is alive."""
+        feed, gate = self._feed, self._gate
+        heard = looked = feed.now()
+        batch = await self._look(state, quiet=False)
+        while True:
+            yield batch
+            if gate.ended:
+                return
+            if batch:
+                heard = feed.now()
+            elif feed.now() - heard >= window:
+                yield [
+                    events.error("stalled", f"The answer was silent for {window:g} seconds. Resume later.")
+                ]
+                return
+            arrivals = await feed.broadcasts(min(looked + LOOK_SECONDS, heard + window) - feed.now())
+            batch = [] if self._unplaced else gate.admit(arrivals or ())
+            due = feed.now() - looked >= LOOK_SECONDS
+            if not gate.ended and (due or gate.jumped or arrivals is None):
+                quiet = not batch and feed.now() - heard >= LOOK_SECONDS
+                batch += await self._look(await feed.state(), quiet=quiet)
+                looked = feed.now()
+
+    async def _look(self, state: State, *, quiet: bool) -> list[Event]:
+        """`state` was read before the log is: if it says closed, a log without the ending will never have it."""
+        feed, gate = self._feed, self._gate
+        if self._unplaced == state.last_event_id:
+            gate.ended = True
+            return (await feed.stored())[-1:]
+        batch = await self._replay()
+        gate.jumped = False
+        if not gate.ended and (state.closed or (state.finished and quiet and not batch)):
+            gate.ended = True
+            return [events.reset("replay"), *await feed.stored()]
+        return batch
+
+    async def _replay(self) -> list[Event]:
+        gate = self._gate
+        logged = await self._feed.logged(gate.cursor)
+        if logged is None:
+            return []
+        if not self._unplaced:
+            return gate.admit(logged)
+        self._unplaced = None
+        first = logged[0] if logged else None
+        if gate.cursor and first and first.id:
+            if first.id == gate.cursor and first.is_ending:
+                gate.ended = True
+                return [first._replace(id=None)]
+            if first.id == gate.cursor or first.id.attempt > gate.cursor.attempt:
+                return gate.admit(logged)
+        gate.cursor = None
+        return [events.reset("replay"), *gate.admit(await self._feed.logged(None) or ())]
