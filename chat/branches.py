@@ -1,0 +1,57 @@
+"""Walks along a conversation's tree. Each costs the steps that it takes, not the conversation's length."""
+
+from collections import defaultdict
+from uuid import UUID
+
+from django.db.models import Q
+
+from chat.models import Message
+
+_UP = """
+WITH RECURSIVE branch AS (
+    SELECT id, parent_id, 1 AS steps FROM chat_message WHERE id = %s AND conversation_id = %s
+    UNION ALL
+    SELECT m.id, m.parent_id, steps + 1 FROM chat_message m JOIN branch ON m.id = branch.parent_id
+    WHERE steps < %s
+)
+SELECT chat_message.* FROM branch JOIN chat_message USING (id) ORDER BY steps DESC
+"""
+
+_DOWN = """
+WITH RECURSIVE branch AS (
+    SELECT %s::uuid AS id, 1 AS steps
+    UNION ALL
+    SELECT (SELECT m.id FROM chat_message m WHERE m.parent_id = branch.id ORDER BY created_at DESC LIMIT 1),
+           steps + 1
+    FROM branch WHERE id IS NOT NULL
+)
+SELECT id FROM branch WHERE id IS NOT NULL ORDER BY steps DESC LIMIT 1
+"""
+
+
+def branch_ending_at(message_id: UUID | None, conversation_id: UUID, *, limit: int) -> list[Message]:
+    """The last `limit` messages up to and including this one, oldest first."""
+    return list(Message.objects.raw(_UP, [message_id, conversation_id, limit])) if message_id else []
+
+
+def ancestors(message: Message, *, limit: int) -> list[Message]:
+    """The last `limit` messages before this one on its branch, oldest first."""
+    return branch_ending_at(message.parent_id, message.conversation_id, limit=limit)
+
+
+def newest_leaf(message: Message) -> UUID:
+    """Where the branch through this message ends, taking the newest way at every fork."""
+    return Message.objects.raw(_DOWN, [message.id])[0].id
+
+
+def siblings(messages: list[Message]) -> dict[UUID, list[UUID]]:
+    """For each message of one conversation, its alternatives, itself included, oldest first."""
+    if not messages:
+        return {}
+    parents = Q(parent__in=[m.parent_id for m in messages])
+    if any(m.parent_id is None for m in messages):
+        parents |= Q(parent=None, conversation=messages[0].conversation_id)
+    children = defaultdict(list)
+    for id_, parent_id in Message.objects.filter(parents).order_by("created_at").values_list("id", "parent"):
+        children[parent_id].append(id_)
+    return {m.id: children[m.parent_id] for m in messages}

@@ -1,0 +1,47 @@
+"""Which answers may start: those of a conversation in order, and only so many of one user's at once."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Now
+from django.db.models.lookups import LessThan
+
+from chat.models import Message
+from chat.turn.lease import UNLEASED
+from greppa.base.tasks import enqueue
+
+# A task that has not been taken up after this long is presumed lost. A second one is harmless.
+LOST_AFTER = timedelta(seconds=3)
+
+
+def startable() -> QuerySet[Message]:
+    """Answers that no worker holds and whose turn has come.
+
+    A user's answers are accepted one at a time, so their order is fixed and needs no lock here.
+    """
+    earlier = Message.objects.filter(
+        is_open=True, user=OuterRef("user"), created_at__lt=OuterRef("created_at")
+    )
+    in_turn = Q(~Exists(earlier.filter(conversation=OuterRef("conversation"))))
+    if settings.GREPPA_RATE_LIMITS:
+        ahead = Subquery(earlier.values(count=Func("id", function="count", output_field=IntegerField())))
+        in_turn &= Q(LessThan(ahead, settings.GREPPA_RUNNING_ANSWERS))
+    return Message.objects.filter(UNLEASED, in_turn | Q(attempt__gt=0) | Q(cancel_requested=True))
+
+
+def start_next(user_id: int) -> None:
+    """Enqueues the answers that were waiting for one of this user's to end."""
+    _enqueue(startable().filter(user=user_id))
+
+
+def requeue_lost() -> None:
+    """Enqueues the answers whose task or worker has gone."""
+    _enqueue(startable().filter(Q(enqueued_at=None) | Q(enqueued_at__lt=Now() - LOST_AFTER)))
+
+
+def _enqueue(answers: QuerySet[Message]) -> None:
+    if ids := list(answers.order_by("created_at").values_list("id", flat=True)):
+        Message.objects.filter(id__in=ids).update(enqueued_at=Now())
+    for id_ in ids:
+        enqueue("chat.answer", id_)
