@@ -1,0 +1,210 @@
+"""What Postgres knows of memory: who owns it, what is in it and what is on its way.
+
+A memory's text rests in its scope's file and its uploaded original. An outbox row holds it only until it is
+published.
+"""
+
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from greppa.accounts.models import Org, Role, User
+
+
+class Scope(models.Model):
+    """One SQLite file, and who may open it."""
+
+    class Kind(models.TextChoices):
+        PERSONAL = "personal"
+        ORG = "org"
+        NAMED = "named"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.CharField(max_length=100)
+    # A cascade would leave the file behind: `scopes.delete_scopes_of` comes before deleting an owner.
+    user = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="scopes")
+    org = models.ForeignKey(Org, models.PROTECT, null=True, blank=True, related_name="scopes")
+    quota = models.PositiveBigIntegerField(null=True, blank=True, help_text="In bytes. Empty means no limit.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # The latest published generation. Version 0 has no file.
+    version = models.PositiveBigIntegerField(default=0)
+    size = models.PositiveBigIntegerField(default=0)
+    format_version = models.PositiveIntegerField(default=0)
+    document_count = models.PositiveIntegerField(default=0)
+    passage_count = models.PositiveIntegerField(default=0)
+    fact_count = models.PositiveIntegerField(default=0)
+    embedding_model = models.CharField(max_length=500, blank=True)
+    # Passages that have no vector of that model yet.
+    unembedded = models.PositiveIntegerField(default=0)
+
+    # Why the last write failed, until one succeeds.
+    error = models.TextField(blank=True)
+
+    # Set by `memory.access`: the role of the actor for whom this row was read.
+    role: str
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(user__isnull=False, org__isnull=True, kind__in=["personal", "named"])
+                | Q(user__isnull=True, org__isnull=False, kind__in=["org", "named"]),
+                name="scope_has_one_owner",
+            ),
+            models.UniqueConstraint(fields=["user"], condition=Q(kind="personal"), name="one_personal_scope"),
+            models.UniqueConstraint(fields=["org"], condition=Q(kind="org"), name="one_org_scope"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})"
+
+    @property
+    def owner(self) -> User | Org | None:
+        return self.user or self.org
+
+    @property
+    def key(self) -> str:
+        """Where the file is in the object store."""
+        return f"{'orgs' if self.kind == self.Kind.ORG else 'scopes'}/{self.id}/memory.sqlite"
+
+
+class ScopeMember(models.Model):
+    """A person's role in a named scope."""
+
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="scope_memberships")
+    role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["scope", "user"], name="one_scope_member")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.scope}"
+
+
+class Document(models.Model):
+    """The row leaves as soon as a delete is accepted, before the file has caught up."""
+
+    class Kind(models.TextChoices):
+        NOTE = "note"
+        TRANSCRIPT = "transcript"
+        FILE = "file"
+        EXCHANGE = "exchange"
+        EPISODE = "episode"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        INDEXED = "indexed"
+        FAILED = "failed"
+
+    row = models.BigAutoField(primary_key=True)
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="documents", db_index=False)
+    # Unique within its scope only, because an export keeps its ids wherever it is imported.
+    id = models.UUIDField(default=uuid.uuid4, editable=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    title = models.CharField(max_length=300, blank=True)
+    at = models.DateTimeField(null=True, blank=True)
+    # The conversation that it came from.
+    origin = models.CharField(max_length=100, blank=True)
+    added_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    # The bytes that were sent.
+    size = models.PositiveBigIntegerField(default=0)
+
+    # Of a file.
+    filename = models.CharField(max_length=1000, blank=True)
+    sha256 = models.CharField(max_length=64, blank=True)
+    has_original = models.BooleanField(default=False)
+    # A label by which a program, such as `greppa sync`, finds the files that it added.
+    source = models.CharField(max_length=200, blank=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    # From 0 to 1.
+    progress = models.FloatField(default=0)
+    # Why it failed, or why it is still queued.
+    error = models.TextField(blank=True)
+    # What was left out of a file that was otherwise read.
+    warnings = models.JSONField(default=list, blank=True)
+    passage_count = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["scope", "-created_at", "-row"], name="document_list"),
+            models.Index(fields=["scope", "origin"], condition=~Q(origin=""), name="document_origin"),
+            models.Index(fields=["scope"], condition=Q(status="queued"), name="queued_documents"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["scope", "id"], name="document_once"),
+            models.UniqueConstraint(fields=["scope", "sha256"], condition=~Q(sha256=""), name="file_once"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    @property
+    def label(self) -> str:
+        """What to call it. A note's first words would be its text, so an untitled one is just "Note"."""
+        return self.title or self.filename or self.kind.capitalize()
+
+
+class Change(models.Model):
+    """The outbox. A row is committed before its change is accepted, and closes only when that is settled."""
+
+    class Status(models.TextChoices):
+        # A file whose passages have yet to be extracted. Later changes pass it.
+        UNREAD = "unread"
+        WAITING = "waiting"
+        PUBLISHED = "published"
+        FAILED = "failed"
+
+    scope = models.ForeignKey(Scope, models.CASCADE, related_name="changes", db_index=False)
+    # Recorded in the file with the change, so that applying it twice does nothing.
+    change_id = models.CharField(max_length=200)
+    kind = models.CharField(max_length=40)
+    document_id = models.UUIDField(null=True, blank=True)
+    origin = models.CharField(max_length=100, blank=True)
+    # Both are emptied when the row closes. A file's passages are too many for JSON, and are compressed.
+    payload = models.JSONField(null=True, blank=True)
+    passages = models.BinaryField(null=True, blank=True)
+    # About how many bytes of text it holds.
+    size = models.PositiveBigIntegerField(default=0)
+    hurried = models.BooleanField(default=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
+    attempts = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["scope", "id"], condition=Q(status__in=["unread", "waiting"]), name="open_changes"
+            ),
+            models.Index(fields=["scope", "created_at"], name="recent_changes"),
+        ]
+        constraints = [models.UniqueConstraint(fields=["scope", "change_id"], name="change_once")]
+
+    def __str__(self) -> str:
+        return self.change_id
+
+
+OPEN = (Change.Status.UNREAD, Change.Status.WAITING)
+
+
+class AuditEntry(models.Model):
+    """Who did what to a scope. It outlives both, and holds no content."""
+
+    at = models.DateTimeField(default=timezone.now)
+    # Empty for the installation itself: a command or a worker.
+    username = models.CharField(max_length=150, blank=True)
+    scope_id = models.UUIDField(db_index=True)
+    action = models.CharField(max_length=40)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "audit entries"
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.scope_id}"
