@@ -1,0 +1,75 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from selectolax.lexbor import LexborHTMLParser
+
+from chat.rendering import render
+
+HOSTILE = (
+    "It costs R$ 10 and R$ 20. <script>alert(1)</script> <img src=x onerror=alert(1)> "
+    "[click](javascript:alert(1)) [data](data:text/html,hi) <javascript:alert(1)> [out](/accounts/logout/) "
+    '![pixel](https://example.invalid/p.png "t") <span class="copy-slot"></span>\n\n'
+    '```"><script>\n</code></pre><script>alert(1)</script>\n```\n\n| a |\n|--:|\n| <style>*{}</style> |'
+)
+
+
+def tree(text, **options):
+    return LexborHTMLParser(render(text, **options)).body
+
+
+def assert_inert(text):
+    body = tree(text, citations=["/source/1/"])
+    assert not body.css("script, img, style, iframe, link, form, object, [style], [src], [id]")
+    assert not [name for node in body.css("*") for name in node.attributes if name.startswith("on")]
+    for link in body.css("a[href]"):
+        assert link.attributes["href"].lower().startswith(("http://", "https://", "mailto:", "/source/1/"))
+    assert len(body.css("button")) == len(body.css("pre"))
+
+
+def test_hostile_text_is_inert_at_every_prefix():
+    for end in range(len(HOSTILE) + 1):
+        assert_inert(HOSTILE[:end])
+    shown = tree(HOSTILE).text()
+    assert "R$ 10 and R$ 20. <script>alert(1)</script>" in shown
+    assert "[click](javascript:alert(1))" in shown
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*HOSTILE.split(" "), *"[]()<>!`*_|\\\"'&\n ", "[1]", "https://a.b/"])))
+def test_any_mixture_is_inert(pieces):
+    assert_inert("".join(pieces))
+
+
+@pytest.mark.parametrize(
+    ("text", "linked"),
+    [
+        ("Yes [1].", ["/a"]),
+        ("Both[1][2], or [2, 1].", ["/a", "/b", "/b", "/a"]),
+        ("Not [3], [0] or [1, 3].", []),
+        ("`items[1]` and \\[1\\]", []),
+        ("[1]: Handbook", ["/a"]),
+    ],
+)
+def test_citations_link_only_to_sources_that_exist(text, linked):
+    assert [a.attributes["href"] for a in tree(text, citations=["/a", "/b"]).css("a.citation")] == linked
+
+
+def test_a_bare_address_is_a_link_without_its_punctuation():
+    links = tree("See https://example.org/a_b?c=1&d=2. Or (https://example.org/Fern_(plant)).").css("a")
+    assert [link.attributes["href"] for link in links] == [
+        "https://example.org/a_b?c=1&d=2",
+        "https://example.org/Fern_(plant)",
+    ]
+    assert "noreferrer" in links[0].attributes["rel"]
+
+
+@pytest.mark.parametrize("language", ["python", "Python", "no-such-language", ""])
+def test_code_is_kept_exactly(language):
+    code = "\ndef f(a):\n\treturn a < 1 and '&amp;'"
+    body = tree(f"```{language}\n{code}\n```")
+    assert body.css_first("pre").text() == code
+    assert bool(body.css(".t-k")) == (language.lower() == "python")
+
+
+def test_tables_keep_their_alignment():
+    assert tree("| a |\n|--:|\n| 1 |").css_first("td.align-right").text() == "1"
