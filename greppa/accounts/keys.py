@@ -1,15 +1,19 @@
-"""API keys. A key is shown once; being long and random, it needs no slow hash."""
+"""API keys. A key is shown once, and no key can make another."""
 
-import hashlib
-import secrets
 from datetime import datetime
 from uuid import UUID
 
+from django.db import transaction
+from django.utils import timezone
+
+from greppa.accounts import tokens
 from greppa.accounts.actors import Actor
+from greppa.accounts.audit import audit
 from greppa.accounts.models import ApiKey, User
 from greppa.base.errors import Unauthorized
 
 
+@transaction.atomic
 def create_key(
     *,
     user: User,
@@ -18,27 +22,32 @@ def create_key(
     scope_ids: list[UUID] | None = None,
     expires_at: datetime | None = None,
 ) -> tuple[ApiKey, str]:
-    secret = f"grp_{secrets.token_urlsafe(32)}"
+    secret = f"grp_{tokens.new()}"
     key = ApiKey.objects.create(
         user=user,
         name=name,
         prefix=secret[:10],
-        digest=_digest(secret),
+        digest=tokens.digest(secret),
         read_only=read_only,
         scope_ids=scope_ids,
         expires_at=expires_at,
     )
+    audit("key.created", by=user, key=key.prefix)
     return key, secret
+
+
+@transaction.atomic
+def revoke_key(*, key: ApiKey, by: User) -> None:
+    if key.revoked_at is None:
+        key.revoked_at = timezone.now()
+        key.save(update_fields=["revoked_at"])
+        audit("key.revoked", by=by, subject=key.user, key=key.prefix)
 
 
 def authenticate_bearer(authorization: str) -> Actor:
     """The actor behind an Authorization header."""
     scheme, _, secret = authorization.partition(" ")
-    key = ApiKey.objects.select_related("user").filter(digest=_digest(secret.strip())).first()
+    key = ApiKey.objects.select_related("user").filter(digest=tokens.digest(secret.strip())).first()
     if scheme.lower() != "bearer" or key is None or not (actor := Actor(key.user, key)).is_valid:
         raise Unauthorized("The API key is unknown, expired or revoked. Send `Authorization: Bearer KEY`.")
     return actor
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,14 +1,87 @@
-"""People, organisations and keys."""
+"""People, organisations and keys. Of a key or an invitation, only the hash is stored."""
 
 import uuid
 
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.contrib.postgres.fields import ArrayField
+from django.core.validators import MinValueValidator
 from django.db import models
+from django.db.models.functions import Upper
+
+from greppa.accounts.zones import validate_zone
+
+UNLIMITED = -1
+_OWN_QUOTA = f"Empty for the installation's default, {UNLIMITED} for no limit."
+
+
+def _quota(own: int | None, default: int | None) -> int | None:
+    quota = default if own is None else own
+    return None if quota == UNLIMITED else quota
 
 
 class User(AbstractUser):
-    time_zone = models.CharField(max_length=64, default="UTC")
+    """An administrator is a superuser."""
+
+    time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_zone])
+    # Until the person chooses a zone, it follows their browser.
+    time_zone_chosen = models.BooleanField(default=False)
+    own_token_quota = models.BigIntegerField(
+        "tokens a month",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(UNLIMITED)],
+        help_text=_OWN_QUOTA,
+    )
+    own_storage_quota = models.BigIntegerField(
+        "bytes of memory",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(UNLIMITED)],
+        help_text=_OWN_QUOTA,
+    )
+
+    class Meta:
+        constraints = [
+            # Login ignores case, so "Ana" and "ana" would lock each other out.
+            models.UniqueConstraint(
+                Upper("username"), name="one_username", violation_error_message="That username is taken."
+            )
+        ]
+
+    @property
+    def token_quota(self) -> int | None:
+        """Tokens a calendar month, or None for no limit."""
+        return _quota(self.own_token_quota, settings.GREPPA_TOKEN_QUOTA)
+
+    @property
+    def storage_quota(self) -> int | None:
+        """Bytes, or None for no limit."""
+        return _quota(self.own_storage_quota, settings.GREPPA_STORAGE_QUOTA)
+
+
+class SetupLink(models.Model):
+    """At most one row, which exists from when the link is first printed until there is an administrator."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1)
+    secret = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return "Setup link"
+
+
+class TokenUsage(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="token_usage")
+    # Its first day, in UTC.
+    month = models.DateField()
+    tokens = models.BigIntegerField()
+
+    class Meta:
+        verbose_name_plural = "token usage"
+        constraints = [models.UniqueConstraint(fields=["user", "month"], name="one_usage_a_month")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.month:%B %Y}"
 
 
 class Role(models.TextChoices):
@@ -31,6 +104,7 @@ class Membership(models.Model):
     org = models.ForeignKey(Org, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
+    created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["org", "user"], name="one_membership")]
@@ -39,8 +113,42 @@ class Membership(models.Model):
         return f"{self.user} in {self.org}"
 
 
+class Invitation(models.Model):
+    """Admits one person. The row goes when it is accepted or revoked."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    org = models.ForeignKey(Org, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_by = models.ForeignKey(User, models.CASCADE, related_name="invitations")
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Invitation to {self.org}"
+
+
+class AuditEntry(models.Model):
+    """One change to who may do what. People are references, so an erased account leaves no name here."""
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    # Null for a command on the server.
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    action = models.CharField(max_length=40)
+    org = models.ForeignKey(Org, models.SET_NULL, null=True, related_name="audit_entries")
+    # The person to whom it was done.
+    subject = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    detail = models.JSONField(default=dict)
+
+    class Meta:
+        verbose_name_plural = "audit entries"
+
+    def __str__(self) -> str:
+        return self.action
+
+
 class ApiKey(models.Model):
-    """Only the key's hash is stored."""
+    """Revoked, never deleted: answers that were asked with a key look up its restrictions here."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="keys")

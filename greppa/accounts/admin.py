@@ -1,0 +1,85 @@
+"""Keys, invitations and records. Users and orgs own scopes, so their admin is in greppa.teams.admin."""
+
+from importlib import import_module
+from typing import Any
+
+from allauth.account.decorators import secure_admin_login
+from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialApp, SocialToken
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from greppa.accounts.attempts import limit_attempts
+from greppa.accounts.authentication import page_actor
+from greppa.accounts.invitations import withdraw_invitation
+from greppa.accounts.keys import revoke_key
+from greppa.accounts.models import ApiKey, AuditEntry, Invitation, TokenUsage
+
+
+class ReadOnlyAdmin(admin.ModelAdmin):
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_revoke_permission(self, request: HttpRequest) -> bool:
+        return super().has_change_permission(request)
+
+
+@admin.register(ApiKey)
+class ApiKeyAdmin(ReadOnlyAdmin):
+    list_display = ["name", "prefix", "user", "read_only", "created_at", "expires_at", "revoked_at"]
+    list_filter = ["read_only", ("revoked_at", admin.EmptyFieldListFilter)]
+    search_fields = ["user__username", "name", "prefix"]
+    actions = ["revoke"]
+
+    @admin.action(description="Revoke the selected keys", permissions=["revoke"])
+    def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
+        by = page_actor(request).user
+        for key in keys:
+            revoke_key(key=key, by=by)
+        self.message_user(request, f"Revoked: {len(keys)}.")
+
+
+@admin.register(Invitation)
+class InvitationAdmin(ReadOnlyAdmin):
+    list_display = ["org", "role", "created_by", "created_at", "expires_at"]
+    actions = ["revoke"]
+
+    @admin.action(description="Revoke the selected invitations", permissions=["revoke"])
+    def revoke(self, request: HttpRequest, invitations: QuerySet[Invitation]) -> None:
+        by = page_actor(request).user
+        for invitation in invitations:
+            withdraw_invitation(invitation=invitation, by=by)
+        self.message_user(request, f"Revoked: {len(invitations)}.")
+
+
+@admin.register(TokenUsage)
+class TokenUsageAdmin(ReadOnlyAdmin):
+    list_display = ["user", "month", "tokens"]
+    date_hierarchy = "month"
+    ordering = ["-month", "-tokens"]
+    search_fields = ["user__username"]
+
+
+@admin.register(AuditEntry)
+class AuditEntryAdmin(ReadOnlyAdmin):
+    list_display = ["created_at", "user", "action", "org", "subject", "detail"]
+    list_filter = ["action"]
+    list_select_related = ["user", "org", "subject"]
+    search_fields = ["user__username", "subject__username", "org__name"]
+
+
+admin.site.site_header = admin.site.site_title = "Greppa admin"
+# There is one login page, with its limits and its single sign-on.
+admin.site.login = limit_attempts(secure_admin_login(admin.site.login), account_field="username")  # type: ignore[assignment]
+# Greppa uses none of these. Importing a module registers its models, whatever the order of the apps.
+for module in ("django.contrib.auth.admin", "allauth.account.admin", "allauth.socialaccount.admin"):
+    import_module(module)
+admin.site.unregister([Group, EmailAddress, SocialApp, SocialToken])

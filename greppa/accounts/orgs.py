@@ -1,0 +1,106 @@
+"""Who belongs to an org, and in which role. An org always has an owner.
+
+Every change locks the org's row first, so two owners who leave at once cannot both succeed.
+"""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from greppa.accounts.actors import Actor
+from greppa.accounts.audit import audit
+from greppa.accounts.models import Membership, Org, Role, User
+from greppa.base.errors import Conflict, Forbidden
+from greppa.base.text import checked_text, missing, parse_id
+
+# The roles that each role may give, change and take away.
+GRANTS: dict[str, list[Role]] = {
+    Role.OWNER: list(Role),
+    Role.ADMIN: [Role.ADMIN, Role.MEMBER, Role.VIEWER],
+    Role.MEMBER: [],
+    Role.VIEWER: [],
+}
+NAME_LENGTH = 100
+
+
+def memberships_of(actor: Actor) -> QuerySet[Membership]:
+    """A key that is limited to scopes sees no orgs."""
+    own = Membership.objects.filter(user=actor.user).select_related("org", "user")
+    return own if actor.scope_ids is None else own.none()
+
+
+def require_whole_account(actor: Actor) -> None:
+    actor.require_write()
+    if actor.scope_ids is not None:
+        raise Forbidden("This API key is limited to some scopes, so it cannot manage teams. Use another.")
+
+
+def access_org(actor: Actor, org_id: UUID | str, *, manage: bool = False) -> Membership:
+    """The actor's own membership."""
+    own = memberships_of(actor).filter(org=parse_id(org_id, name="org")).first()
+    if own is None:
+        raise missing("org")
+    if manage and not GRANTS[own.role]:
+        raise Forbidden("Only the org's owners and admins may do that.")
+    return own
+
+
+def lock_org(actor: Actor, org_id: UUID | str, *, manage: bool = True) -> Membership:
+    """`access_org` for a change: the role that it returns holds until the transaction ends."""
+    lock(access_org(actor, org_id).org_id)
+    actor.require_write()
+    return access_org(actor, org_id, manage=manage)
+
+
+def lock(org_id: UUID) -> None:
+    Org.objects.select_for_update(no_key=True).filter(pk=org_id).first()
+
+
+def require_grant(own: Membership, role: str) -> None:
+    if role not in GRANTS[own.role]:
+        who = "an owner" if role == Role.OWNER else "an owner or an admin"
+        raise Forbidden(f"Only {who} may give or take away the role of {role}.")
+
+
+def checked_name(name: str) -> str:
+    return " ".join(checked_text(name, name="name", limit=NAME_LENGTH).split())
+
+
+def find_member(org: Org, username: str) -> Membership:
+    username = checked_text(username, name="username", limit=1000)
+    member = org.memberships.select_related("org", "user").filter(user__username__iexact=username).first()
+    if member is None:
+        raise missing("member")
+    return member
+
+
+@transaction.atomic
+def set_role(*, actor: Actor, org_id: UUID | str, username: str, role: Role) -> Membership:
+    own = lock_org(actor, org_id)
+    member = find_member(own.org, username)
+    require_grant(own, member.role)
+    require_grant(own, role)
+    change_role(member=member, role=role, by=actor.user)
+    return member
+
+
+def change_role(*, member: Membership, role: str, by: User) -> None:
+    """For a caller that has locked the org and decided that `by` may."""
+    if role == member.role:
+        return
+    require_other_owner(member)
+    member.role = role
+    member.save(update_fields=["role"])
+    member.org.invitations.filter(created_by=member.user).exclude(role__in=GRANTS[role]).delete()
+    audit("member.role_changed", by=by, org=member.org, subject=member.user, role=role)
+
+
+def require_other_owner(member: Membership) -> None:
+    others = member.org.memberships.filter(role=Role.OWNER, user__is_active=True).exclude(pk=member.pk)
+    if member.role == Role.OWNER and not others.exists():
+        raise Conflict(
+            f"{member.user} is the only owner of {member.org}. "
+            "Make someone else an owner first, or delete the org.",
+            code="last_owner",
+        )

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from greppa.accounts.keys import create_key
+from greppa.management.accounts import active_account
+
+
+class Command(BaseCommand):
+    help = "Prints a new API key for an account."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", help="the account's username")
+
+    def handle(self, *, name: str, **options: Any) -> None:
+        _, secret = create_key(user=active_account(name), name="Command line")
+        self.stdout.write(secret)

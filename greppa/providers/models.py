@@ -1,0 +1,55 @@
+"""The providers and models that administrators add, beside the one that the environment names."""
+
+import uuid
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+
+class Provider(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    name = models.CharField(max_length=100, unique=True)
+    base_url = models.CharField("address", max_length=500)
+    # See greppa.providers.encryption. Empty where the server needs no key.
+    encrypted_key = models.TextField(blank=True, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class LanguageModel(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="language_models")
+    name = models.CharField(max_length=200, unique=True)
+    remote_name = models.CharField(max_length=200)
+    # Below the least, the instructions and an answer leave no room for a question.
+    context = models.PositiveIntegerField(
+        default=8192, validators=[MinValueValidator(1024), MaxValueValidator(100_000_000)]
+    )
+    tools = models.BooleanField(default=True)
+    revise = models.BooleanField(default=True)
+    tokenizer = models.CharField(max_length=500, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Purpose(models.TextChoices):
+    DEFAULT = "default"
+    BACKGROUND = "background"
+
+
+class ModelChoice(models.Model):
+    """Holds a name, because the environment's model has no row."""
+
+    purpose = models.CharField(primary_key=True, max_length=20, choices=Purpose)
+    name = models.CharField(max_length=200, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.purpose}: {self.name}"

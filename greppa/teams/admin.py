@@ -1,0 +1,126 @@
+"""Users, orgs and memberships in the admin, held to the same rules as the pages.
+
+Neither a user nor an org is deleted by a cascade here, because that would leave their files behind.
+"""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from greppa.accounts import orgs
+from greppa.accounts.audit import audit
+from greppa.accounts.authentication import page_actor
+from greppa.accounts.models import Membership, Org, User
+from greppa.accounts.passwords import reset_path
+from greppa.accounts.quotas import tokens_used
+from greppa.base.errors import Conflict
+from greppa.teams import membership
+from greppa.teams.links import absolute
+from greppa.teams.people import furnish_account
+
+
+@admin.register(User)
+class UserAdmin(DjangoUserAdmin):
+    list_display = ["username", "email", "is_superuser", "is_active", "last_login", "tokens_this_month"]
+    list_filter = ["is_superuser", "is_active"]
+    fieldsets = [
+        (None, {"fields": ["username", "password", "email", "time_zone", "is_active", "is_superuser"]}),
+        ("Quotas", {"fields": ["own_token_quota", "own_storage_quota", "tokens_this_month"]}),
+        ("Dates", {"fields": ["last_login", "date_joined"]}),
+    ]
+    actions = ["make_reset_links"]
+
+    def tokens_this_month(self, user: User) -> int:
+        return tokens_used(user)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        # Nobody demotes themselves, so an administrator always remains.
+        own = ["is_active", "is_superuser"] if obj == request.user else []
+        return ["tokens_this_month", "last_login", "date_joined", *own]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        obj.is_staff = obj.is_superuser
+        obj.time_zone_chosen |= "time_zone" in form.changed_data
+        obj.save()
+        by = page_actor(request).user
+        if not change:
+            furnish_account(user=obj, by=by)
+        elif form.changed_data:
+            audit("account.changed", by=by, subject=obj, fields=", ".join(form.changed_data))
+
+    @admin.action(description="Make a password reset link", permissions=["change"])
+    def make_reset_links(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        by = page_actor(request).user
+        for user in users:
+            link = absolute(request, reset_path(user=user, by=by))
+            self.message_user(request, format_html("For {}, once and for a day: <code>{}</code>", user, link))
+
+
+class NewOrgForm(forms.ModelForm):
+    owner = forms.ModelChoiceField(User.objects.filter(is_active=True).order_by("username"))
+
+
+@admin.register(Org)
+class OrgAdmin(admin.ModelAdmin):
+    list_display = ["name", "created_at"]
+    search_fields = ["name"]
+    ordering = ["name"]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        return super().get_form(request, obj, change, form=forms.ModelForm if obj else NewOrgForm, **kwargs)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Org, form: Any, change: bool) -> None:
+        by = page_actor(request).user
+        if change:
+            membership.save_org_name(org=obj, by=by)
+        else:
+            membership.found_org(org=obj, owner=form.cleaned_data["owner"], by=by)
+
+
+class MembershipForm(forms.ModelForm):
+    def clean_role(self) -> str:
+        role = self.cleaned_data["role"]
+        if self.instance.pk and role != self.instance.role:
+            try:
+                orgs.require_other_owner(self.instance)
+            except Conflict as conflict:
+                raise forms.ValidationError(conflict.message) from None
+        return role
+
+
+@admin.register(Membership)
+class MembershipAdmin(admin.ModelAdmin):
+    form = MembershipForm
+    list_display = ["user", "org", "role", "created_at"]
+    list_filter = ["role"]
+    search_fields = ["user__username", "org__name"]
+    autocomplete_fields = ["user", "org"]
+    actions = None
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["org", "user"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
+        by = page_actor(request).user
+        orgs.lock(obj.org_id)
+        if change:
+            orgs.change_role(member=Membership.objects.get(pk=obj.pk), role=obj.role, by=by)
+        else:
+            obj.save()
+            audit("member.joined", by=by, org=obj.org, subject=obj.user, role=obj.role)
+
+    def delete_model(self, request: HttpRequest, obj: Membership) -> None:
+        orgs.lock(obj.org_id)
+        obj.refresh_from_db()
+        membership.end_membership(member=obj, by=page_actor(request).user)

@@ -1,0 +1,68 @@
+"""Changes to an org that reach its scopes. An org has its scope for as long as it exists."""
+
+from uuid import UUID
+
+from django.db import transaction
+
+from greppa.accounts import orgs
+from greppa.accounts.actors import Actor
+from greppa.accounts.audit import audit
+from greppa.accounts.models import Membership, Org, Role, User
+from greppa.base.errors import Conflict
+from memory.access import org_scope
+from memory.models import Scope, ScopeMember
+
+# Far above what a person needs. Each org is a file that somebody must store.
+MOST_ORGS = 100
+
+
+@transaction.atomic
+def create_org(*, actor: Actor, name: str) -> Membership:
+    orgs.require_whole_account(actor)
+    org = Org(name=orgs.checked_name(name))
+    if actor.user.memberships.filter(role=Role.OWNER).count() >= MOST_ORGS:
+        raise Conflict(f"You own {MOST_ORGS} orgs, which is the limit. Delete or hand over one first.")
+    return found_org(org=org, owner=actor.user, by=actor.user)
+
+
+def found_org(*, org: Org, owner: User, by: User) -> Membership:
+    org.save()
+    org_scope(org)
+    audit("org.created", by=by, org=org, subject=owner, name=org.name)
+    return org.memberships.create(user=owner, role=Role.OWNER)
+
+
+@transaction.atomic
+def rename_org(*, actor: Actor, org_id: UUID | str, name: str) -> Membership:
+    own = orgs.lock_org(actor, org_id)
+    own.org.name = orgs.checked_name(name)
+    save_org_name(org=own.org, by=actor.user)
+    return own
+
+
+def save_org_name(*, org: Org, by: User) -> None:
+    org.save(update_fields=["name"])
+    org.scopes.filter(kind=Scope.Kind.ORG).update(name=org.name)
+    audit("org.renamed", by=by, org=org, name=org.name)
+
+
+@transaction.atomic
+def remove_member(*, actor: Actor, org_id: UUID | str, username: str) -> None:
+    """Anyone may remove themselves."""
+    own = orgs.lock_org(actor, org_id, manage=False)
+    member = orgs.find_member(own.org, username)
+    if member != own:
+        orgs.require_grant(own, member.role)
+    end_membership(member=member, by=actor.user)
+
+
+def end_membership(*, member: Membership, by: User) -> None:
+    """For a caller that has locked the org and decided that `by` may."""
+    orgs.require_other_owner(member)
+    member.org.invitations.filter(created_by=member.user).delete()
+    # Or these would open again if the person came back.
+    ScopeMember.objects.filter(scope__org=member.org, user=member.user).delete()
+    member.delete()
+    audit(
+        "member.left" if by == member.user else "member.removed", by=by, org=member.org, subject=member.user
+    )

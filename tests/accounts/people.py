@@ -1,0 +1,27 @@
+"""People with passwords, and their browsers."""
+
+from django.contrib.auth import SESSION_KEY
+from django.test import Client
+
+from greppa.accounts.models import User
+from greppa.teams.people import create_account
+
+PASSWORD = "seven herons wading"
+
+
+def administrator():
+    return create_account(username="root", password=PASSWORD, admin=True)
+
+
+def new_account(username, password=PASSWORD):
+    return {"username": username, "password1": password, "password2": password}
+
+
+def browser(user):
+    client = Client()
+    client.force_login(user)
+    return client
+
+
+def who_is(client):
+    return User.objects.filter(pk=client.session.get(SESSION_KEY)).first()
