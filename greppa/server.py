@@ -1,0 +1,129 @@
+"""Daphne, with bounds on what one connection can make it hold.
+
+Left alone, it reads a request's whole body into memory, and queues output without limit for a client that
+doesn't read. Here a body stays on disk, and a sender waits for its client or the connection is dropped.
+"""
+
+import asyncio
+import io
+import json
+import time
+from typing import IO, Any
+
+import daphne.http_protocol
+import daphne.server
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from greppa.base.errors import TooLarge
+
+LARGEST_BODY = 2 * 1024**3
+BODY_CHUNK = 256 * 1024
+# Frames over the consumer's own limit get an error event; past this one the socket is closed unread.
+LARGEST_FRAME = 8 * 1024**2
+LARGEST_BACKLOG = 512 * 1024
+# A client that takes nothing for this long is dropped, and resumes from its cursor when it wakes.
+STUCK_SECONDS = 10
+# Time for a refused sender to read why before its connection is cut.
+LINGER_SECONDS = 5
+LISTEN_BACKLOG = 1024
+
+
+class Request(daphne.http_protocol.WebRequest):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, parsePOSTFormSubmission=False, **kwargs)
+        self._refused = False
+
+    def gotLength(self, length: int | None) -> None:
+        super().gotLength(length)
+        self._refuse_past_limit(length or 0)
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if not self._refused:
+            super().handleContentChunk(data)
+            self._refuse_past_limit(self.content.tell())
+
+    def requestReceived(self, *request_line: bytes) -> None:
+        if not self._refused:
+            super().requestReceived(*request_line)
+
+    def _refuse_past_limit(self, size: int) -> None:
+        if size <= LARGEST_BODY:
+            return
+        self._refused = True
+        refusal = TooLarge(f"The request is larger than {LARGEST_BODY // 1024**3} GB. Send less at once.")
+        body = json.dumps({"error": refusal.as_json()}).encode()
+        head = b"HTTP/1.1 413 Content Too Large\r\nConnection: close\r\nContent-Type: application/json\r\n"
+        self.transport.write(b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
+        asyncio.get_running_loop().call_later(LINGER_SECONDS, self.transport.abortConnection)
+
+
+class Server(daphne.server.Server):
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        protocol.transport.setTcpNoDelay(True)
+        if scope["type"] == "http":
+            # Daphne goes on to queue whatever `content` holds, so the real body travels beside it.
+            scope["body_file"], protocol.content = protocol.content, io.BytesIO()
+        return super().create_application(protocol, scope)
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        backlog, moved_at = _backlog(protocol), time.monotonic()
+        while backlog > LARGEST_BACKLOG and self._is_connected(protocol):
+            if time.monotonic() - moved_at > STUCK_SECONDS:
+                protocol.transport.abortConnection()
+            await asyncio.sleep(0.005)
+            if (left := _backlog(protocol)) < backlog:
+                moved_at = time.monotonic()
+            backlog = left
+        await super().handle_reply(protocol, message)
+
+    def _is_connected(self, protocol: Any) -> bool:
+        return protocol in self.connections and "disconnected" not in self.connections[protocol]
+
+
+def _backlog(protocol: Any) -> int:
+    """Bytes that Twisted holds because the kernel would not take them."""
+    transport = protocol.transport
+    return len(transport.dataBuffer) - transport.offset + transport._tempDataLen if transport else 0
+
+
+class BodyFromFile:
+    """Gives an ASGI application the request's body a chunk at a time."""
+
+    def __init__(self, application: Any) -> None:
+        self._application = application
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        if "body_file" not in scope:
+            await self._application(scope, receive, send)
+            return
+        body: IO[bytes] = scope.pop("body_file")
+        await receive()  # The empty body that Daphne queued.
+
+        async def receive_body() -> Any:
+            if body.closed:
+                return await receive()
+            chunk = body.read(BODY_CHUNK)
+            if len(chunk) < BODY_CHUNK:
+                body.close()
+            else:
+                await asyncio.sleep(0)  # Other connections' tokens go on during a long upload.
+            return {"type": "http.request", "body": chunk, "more_body": not body.closed}
+
+        with body:
+            await self._application(scope, receive_body, send)
+
+
+def serve(host: str, port: int) -> None:
+    """Runs until SIGINT or SIGTERM."""
+    daphne.http_protocol.WebRequest = Request  # Its factory offers no other way to name the class.
+    interface = host.strip("[]").replace(":", r"\:")
+    Server(
+        BodyFromFile(import_string(settings.ASGI_APPLICATION)),
+        endpoints=[f"tcp:port={port}:interface={interface}:backlog={LISTEN_BACKLOG}"],
+        websocket_max_message_size=LARGEST_FRAME,
+        websocket_max_frame_size=LARGEST_FRAME,
+        websocket_handshake_timeout=30,
+        websocket_timeout=-1,
+        server_name="",
+    ).run()
