@@ -3,9 +3,52 @@
 import os
 import sys
 
-from django.core.management import execute_from_command_line
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, load_command_class
+
+from greppa.home import Home, load_dotenv, load_settings_file
+from greppa.local import addresses
+from greppa.local.errors import StartError
+
+# These run before the services exist, or far from them, so Django's apps are not loaded.
+STANDALONE = {"up", "backup", "restore", "ask", "sync"}
+# These read only the code and the settings.
+UNCONNECTED = {"help", "version", "--version", "check", "diffsettings", "findstatic", "makemigrations"}
+# These outlive any outage of Postgres, also one at their start.
+PROCESSES = {"web", "generation", "memory", "sweep"}
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "greppa.settings")
-    execute_from_command_line(["greppa", *sys.argv[1:]])
+    arguments = ["greppa", *sys.argv[1:]]
+    name = arguments[1] if len(arguments) > 1 else "help"
+    try:
+        load_dotenv()
+        if name in STANDALONE:
+            load_command_class("greppa", name).run_from_argv(arguments)
+            return
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "greppa.settings")
+        if name not in UNCONNECTED and not {"-h", "--help"} & set(arguments):
+            require_services(connect=name not in PROCESSES)
+        execute_from_command_line(arguments)
+    except (StartError, ImproperlyConfigured, OSError) as error:
+        sys.exit(f"greppa: {error}")
+
+
+def require_services(*, connect: bool) -> None:
+    home = Home.chosen()
+    own_database = "DATABASE_URL" not in os.environ
+    load_settings_file(home.services_file)
+    not_running = StartError(
+        f"Nothing is running in {home.path}. Start `greppa up` with the same GREPPA_HOME, "
+        "or set DATABASE_URL and REDIS_URL."
+    )
+    if not {"DATABASE_URL", "REDIS_URL"} <= os.environ.keys():
+        raise not_running
+    addresses.check_forms(os.environ)
+    if connect:
+        try:
+            addresses.check_postgres(os.environ["DATABASE_URL"])
+        except StartError as error:
+            if own_database:
+                raise not_running from error
+            raise

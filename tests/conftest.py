@@ -4,7 +4,6 @@ Under pytest-xdist every worker loads this file, and so has its own.
 """
 
 import atexit
-import importlib.util
 import os
 import shutil
 import tempfile
@@ -13,7 +12,9 @@ from pathlib import Path
 import django
 import pytest
 
+from tests.support.installation import Installation
 from tests.support.services import MinioServer, PostgresServer, RedisServer
+from tests.support.up import Up
 
 FOLDER = Path(tempfile.mkdtemp(prefix="greppa-tests-"))
 atexit.register(shutil.rmtree, FOLDER, ignore_errors=True)
@@ -26,14 +27,17 @@ REDIS.start()
 
 for name in [name for name in os.environ if name.startswith("GREPPA_") and name != "GREPPA_DOWNLOADS"]:
     del os.environ[name]
-os.environ.update(GREPPA_HOME=str(FOLDER / "home"), DATABASE_URL=POSTGRES.url(), REDIS_URL=REDIS.url())
-if importlib.util.find_spec("greppa.settings"):
-    os.environ["DJANGO_SETTINGS_MODULE"] = "greppa.settings"
-    django.setup()
+os.environ.update(
+    GREPPA_HOME=str(FOLDER / "home"),
+    GREPPA_ENV_FILE=os.devnull,
+    GREPPA_LOG_ERROR_TEXT="true",
+    DATABASE_URL=POSTGRES.url(),
+    REDIS_URL=REDIS.url(),
+    DJANGO_SETTINGS_MODULE="greppa.settings",
+)
+django.setup()
 
-pytest_plugins = [
-    name for name in ["tests.support.accounts", "tests.support.model"] if importlib.util.find_spec(name)
-]
+pytest_plugins = ["tests.support.accounts", "tests.support.model"]
 
 
 @pytest.fixture(scope="session")
@@ -54,3 +58,14 @@ def _empty_redis(request):
     """Redis starts empty whenever the database does."""
     if request.node.get_closest_marker("django_db") or {"db", "transactional_db"} & set(request.fixturenames):
         REDIS.flush()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A failure shows the logs of the installations that its test was given."""
+    report = yield
+    if report.failed:
+        for value in getattr(item, "funcargs", {}).values():
+            if isinstance(value, Installation | Up):
+                report.sections.append(("Process logs", value.logs()))
+    return report

@@ -13,6 +13,10 @@ BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, float("inf"))
 GAUGE_SECONDS = 120
 
 
+def process_name(pid: int) -> str:
+    return f"{socket.gethostname()}:{pid}"
+
+
 def count(name: str, amount: int = 1) -> None:
     with suppress(RedisError):
         redis.client().hincrby("metrics:counters", name, amount)
@@ -28,9 +32,27 @@ def observe(name: str, seconds: float) -> None:
 
 def gauges(**values: float) -> None:
     """This process's current values."""
-    key = f"metrics:gauges:{socket.gethostname()}:{os.getpid()}"
+    key = f"metrics:gauges:{process_name(os.getpid())}"
     with suppress(RedisError), redis.client().pipeline() as pipe:
         for name, value in values.items():
             pipe.hset(key, name, str(value))
         pipe.expire(key, GAUGE_SECONDS)
         pipe.execute()
+
+
+def read_counters() -> dict[str, int]:
+    return {name: int(value) for name, value in redis.client().hgetall("metrics:counters").items()}
+
+
+def read_timings() -> dict[str, tuple[list[int], float]]:
+    """For each name, how many fell in each of BUCKETS, and their sum."""
+    fields = redis.client().hgetall("metrics:timings")
+    names = {field.partition(" ")[0] for field in fields}
+    return {
+        name: ([int(fields.get(f"{name} {bound}", 0)) for bound in BUCKETS], float(fields[f"{name} sum"]))
+        for name in names
+    }
+
+
+def read_gauges(process: str) -> dict[str, float]:
+    return {name: float(value) for name, value in redis.client().hgetall(f"metrics:gauges:{process}").items()}

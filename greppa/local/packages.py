@@ -5,7 +5,7 @@ import fcntl
 import os
 import re
 import shutil
-import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import platformdirs
 import rattler
 
 from greppa.local.errors import StartError
+from greppa.local.progress import step
 
 CHANNEL = "conda-forge"
 
@@ -45,37 +46,45 @@ def downloads_folder() -> Path:
     )
 
 
+def fill_once(folder: Path, fill: Callable[[], None]) -> None:
+    """Call `fill` on an empty `folder`, unless an earlier call, in any process, ran to its end."""
+    finished = folder / "installed"
+    if finished.exists():
+        return
+    umask = os.umask(0o022)  # Postgres may run as another user, who must read these files.
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with open(f"{folder}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not finished.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill()
+                finished.touch()
+    finally:
+        os.umask(umask)
+
+
 def install(package: Package) -> Path:
     """Return the folder of the package's programs, downloading it first if need be."""
-    finished = package.prefix / "installed"
-    if not finished.exists():
-        umask = os.umask(0o022)  # Postgres may run as another user, who must read these files.
-        try:
-            package.prefix.parent.mkdir(parents=True, exist_ok=True)
-            with open(f"{package.prefix}.lock", "w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                if not finished.exists():
-                    shutil.rmtree(package.prefix, ignore_errors=True)
-                    asyncio.run(_download(package))
-                    finished.touch()
-        except Exception as error:  # rattler's errors share no base class.
-            raise StartError(
-                f"Could not install {package.title} from {CHANNEL} into {package.prefix}: "
-                f"{' '.join(str(error).split())}. Check the network and the disk, then try again."
-            ) from error
-        finally:
-            os.umask(umask)
+    try:
+        fill_once(package.prefix, lambda: asyncio.run(_download(package)))
+    except Exception as error:  # rattler's errors share no base class.
+        raise StartError(
+            f"Could not install {package.title} from {CHANNEL} into {package.prefix}: "
+            f"{' '.join(str(error).split())}. Check the network and the disk, then try again."
+        ) from error
     return package.prefix / "bin"
 
 
 async def _download(package: Package) -> None:
-    print(f"Looking up {package.title} on {CHANNEL}", file=sys.stderr)
-    records = await rattler.solve(
-        [CHANNEL],
-        [package.spec],
-        gateway=rattler.Gateway(cache_dir=downloads_folder() / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
+    with step(f"Looking up {package.title} on {CHANNEL}"):
+        records = await rattler.solve(
+            [CHANNEL],
+            [package.spec],
+            gateway=rattler.Gateway(cache_dir=downloads_folder() / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
     megabytes = sum(record.size or 0 for record in records) / 1e6
-    print(f"Downloading {package.title} ({megabytes:.0f} MB)", file=sys.stderr)
-    await rattler.install(records, package.prefix, cache_dir=downloads_folder() / "packages")
+    with step(f"Downloading {package.title} ({megabytes:.0f} MB)", own_progress=True):
+        await rattler.install(records, package.prefix, cache_dir=downloads_folder() / "packages")

@@ -76,6 +76,11 @@ class Postgres:
             return False
         return True
 
+    def open(self) -> dict[str, str]:
+        """Create the database if need be, and return the setting that leads to it."""
+        self.ensure_database()
+        return {"DATABASE_URL": self.url()}
+
     def ensure_database(self, name: str = DATABASE, *, template: str = "template1") -> None:
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             if not connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).fetchone():

@@ -5,6 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# How long a program may take to stop before it is killed. Nothing is lost then: unfinished work is in
+# Postgres, and the next start takes it up.
+STOP_SECONDS = 12
+
 
 @dataclass(frozen=True)
 class Program:

@@ -51,3 +51,6 @@ class Redis:
                 return bool(client.ping())
         except redis.RedisError:
             return False
+
+    def open(self) -> dict[str, str]:
+        return {"REDIS_URL": self.url()}

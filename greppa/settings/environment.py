@@ -1,28 +1,27 @@
 """Where this installation lives, and the services that it uses."""
 
-import os
-from pathlib import Path
-
 import environ
-import platformdirs
-from django.core.management.utils import get_random_secret_key
 
+from greppa.home import Home, load_dotenv, load_settings_file
+
+# GREPPA_ENV_FILE names another file than ./.env.
+load_dotenv()
+_home = Home.chosen()
+load_settings_file(_home.services_file)
 env = environ.Env()
-if Path(".env").is_file():
-    env.read_env(".env")
 
-GREPPA_HOME = Path(env.str("GREPPA_HOME", platformdirs.user_data_dir("greppa"))).expanduser().resolve()
-GREPPA_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-if (GREPPA_HOME / "services.env").is_file():
-    env.read_env(GREPPA_HOME / "services.env")
+GREPPA_HOME = _home.path
+# Signs sessions and encrypts stored provider keys. Processes that share no home must be given the same one.
+SECRET_KEY = env.str("GREPPA_SECRET_KEY", "") or _home.secret_key()
 
-_secret = GREPPA_HOME / "secret-key"
-if not _secret.exists():
-    with open(os.open(_secret, os.O_WRONLY | os.O_CREAT, 0o600), "w") as _file:
-        _file.write(get_random_secret_key())
-SECRET_KEY = _secret.read_text()
-
+# The defaults serve only commands that connect to nothing: greppa.cli refuses the others.
 DATABASES = {"default": env.db("DATABASE_URL", "postgres:///greppa")}
+REDIS_URL = env.str("REDIS_URL", "redis://localhost")
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://")
+if REDIS_URL.startswith("rediss://"):
+    # Celery would otherwise accept any certificate.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required"}
+
 # A process has far more threads than connections: each thread borrows one only while it queries.
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "min_size": 1,
@@ -31,6 +30,3 @@ DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {
     "reconnect_timeout": 2,
 }
 DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
-
-REDIS_URL = env.str("REDIS_URL", "redis://localhost")
-CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://")

@@ -22,10 +22,11 @@ def wait_until(condition, what="the condition", timeout=DEADLINE, interval=0.02)
 
 
 class Process:
-    def __init__(self, program, log_path, is_ready=lambda: True):
+    def __init__(self, program, log_path, is_ready=lambda: True, base_environment=os.environ):
         self.program = program
         self.log_path = log_path
         self.is_ready = is_ready
+        self._base_environment = base_environment
         self._popen = None
 
     @property
@@ -97,7 +98,7 @@ class Process:
             self._popen = subprocess.Popen(
                 program.command,
                 cwd=program.folder,
-                env={**os.environ, **program.environment},
+                env={**self._base_environment, **program.environment},
                 user=program.user,
                 group=pwd.getpwnam(program.user).pw_gid if program.user else None,
                 stdin=subprocess.DEVNULL,

@@ -1,0 +1,129 @@
+"""The starter model on an installation's own Ollama. It is imported once per machine, whole or not at all."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx2
+import huggingface_hub
+
+from greppa.home import Home
+from greppa.local import packages
+from greppa.local.errors import StartError
+from greppa.local.ports import LOOPBACK, free_port
+from greppa.local.program import Program
+from greppa.local.progress import step
+from greppa.local.supervisor import READY_SECONDS, Supervisor
+
+# Room for the recalled passages and an answer; a longer prompt takes minutes on a small processor.
+CONTEXT_TOKENS = 4096
+# A title or a summary in progress must not make an answer wait for its end.
+PARALLEL_REQUESTS = 2
+# Half the size and twice the speed of the published weights, at no noticeable loss.
+QUANTISATION = "q8_0"
+MODEL_FILES = ["*.safetensors", "*.json", "merges.txt", "tokenizer.model"]
+
+
+@dataclass(frozen=True)
+class Ollama:
+    home: Home
+    hub_name: str
+    port: int = field(default_factory=free_port)
+
+    @property
+    def model(self) -> str:
+        return self.hub_name.rpartition("/")[2].lower()
+
+    def open(self) -> dict[str, str]:
+        """Load the model, and return the settings that lead to it."""
+        self._load()
+        return {
+            "GREPPA_LLM_BASE_URL": f"{self._address}/v1",
+            "GREPPA_LLM_MODEL": self.model,
+            "GREPPA_LLM_TOOLS": "false",
+            "GREPPA_LLM_CONTEXT": str(CONTEXT_TOKENS),
+            "GREPPA_LLM_TOKENIZER": self.hub_name,
+            "GREPPA_LLM_STARTER": "true",
+        }
+
+    def prepare(self) -> Program:
+        """Install Ollama and import the model, unless that is done, and say how to run it."""
+        models = packages.downloads_folder() / "models" / self.hub_name.replace("/", "--")
+        folder = self.home.path / "ollama"
+        folder.mkdir(exist_ok=True)
+        program = Program(
+            name="ollama",
+            command=[str(packages.install(packages.OLLAMA) / "ollama"), "serve"],
+            folder=folder,
+            environment={
+                "HOME": str(folder),
+                "OLLAMA_HOST": self._address,
+                "OLLAMA_MODELS": str(models),
+                "OLLAMA_NO_CLOUD": "1",
+                "OLLAMA_CONTEXT_LENGTH": str(CONTEXT_TOKENS),
+                "OLLAMA_NUM_PARALLEL": str(PARALLEL_REQUESTS),
+            },
+        )
+        packages.fill_once(models, lambda: self._import(program))
+        return program
+
+    def is_ready(self) -> bool:
+        try:
+            return httpx2.get(self._address, trust_env=False).is_success
+        except httpx2.TransportError:
+            return False
+
+    def _load(self) -> None:
+        """Now, so that the first answer does not wait and a broken one is reported."""
+        url = f"{self._address}/api/generate"
+        try:
+            httpx2.post(
+                url, json={"model": self.model}, timeout=READY_SECONDS, trust_env=False
+            ).raise_for_status()
+        except httpx2.HTTPError as error:
+            raise StartError(
+                f"Ollama could not load {self.hub_name}. See {self.home.log('ollama')}."
+            ) from error
+
+    def _import(self, program: Program) -> None:
+        """On a server of its own, because importing leaves a server holding about 500 MB."""
+        weights = self._download()
+        with (
+            step("Preparing the starter model (only the first time)"),
+            tempfile.TemporaryDirectory(dir=program.environment["OLLAMA_MODELS"]) as source,
+            Supervisor(self.home, "import", [program]) as supervisor,
+        ):
+            # The hub's cache holds links, and Ollama refuses a link that leads out of the folder.
+            shutil.copytree(weights, source, dirs_exist_ok=True)
+            Path(source, "Modelfile").write_text("FROM .\n")
+            supervisor.wait_until(self.is_ready, "Ollama")
+            result = subprocess.run(
+                [program.command[0], "create", "--quantize", QUANTISATION, self.model],
+                cwd=source,
+                env={**os.environ, **program.environment},
+                capture_output=True,
+                text=True,
+            )
+        if result.returncode:
+            cause = result.stderr.rpartition("Error:")[2].strip()
+            raise StartError(f"Ollama could not import {self.hub_name}: {cause}. Check GREPPA_STARTER_MODEL.")
+
+    def _download(self) -> str:
+        try:
+            with step(f"Downloading the starter model, {self.hub_name}", own_progress=True):
+                return huggingface_hub.snapshot_download(
+                    self.hub_name, allow_patterns=MODEL_FILES, ignore_patterns="*/*"
+                )
+        except Exception as error:  # The hub's, its HTTP client's and the disk's errors share no base class.
+            cause = str(error).strip().partition("\n")[0]
+            raise StartError(
+                f"Could not download the starter model {self.hub_name}: {cause} Check the network and "
+                "GREPPA_STARTER_MODEL, or name a model server with GREPPA_LLM_BASE_URL and GREPPA_LLM_MODEL."
+            ) from error
+
+    @property
+    def _address(self) -> str:
+        return f"http://{LOOPBACK}:{self.port}"

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from greppa.processes.workers import work
+
+# More than ever parse or embed at once, so that long files in some scopes do not hold up a note in another.
+MEMORY_THREADS = 8
+# Titles, facts, episodes and imports. They share the model with answers, so few run at once.
+BACKGROUND_THREADS = 2
+
+
+class Command(BaseCommand):
+    help = "Index changes to memory, and do the background work."
+    requires_system_checks = []
+
+    def handle(self, **options: Any) -> None:
+        work("memory", threads={"memory": MEMORY_THREADS, "background": BACKGROUND_THREADS})

@@ -1,0 +1,59 @@
+"""Celery workers in which every queue has threads of its own, so that no queue's tasks wait for another's."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any
+
+from celery import signals
+from celery.concurrency.base import apply_target
+from celery.concurrency.thread import ApplyResult, TaskPool
+
+from greppa.base.metrics import process_name
+from greppa.celery import app
+from greppa.processes.presence import present
+
+
+def work(role: str, *, threads: dict[str, int]) -> None:
+    """Serve the queues that `threads` names until told to stop."""
+    # `greppa prepare` has run Django's checks, which would load every view into this process.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    # Celery has one limit on tasks in hand for all of a worker's queues, which one queue's backlog would
+    # use up. Taking more is safe: a task is only a hint, and the sweep replaces those that a worker loses.
+    prefetch = 1 if len(threads) == 1 else 0
+    with ExitStack() as presence:
+        signals.worker_ready.connect(lambda **_: presence.enter_context(present(role)), weak=False)
+        worker = app.Worker(
+            hostname=f"{role}@{process_name(os.getpid())}",
+            queues=list(threads),
+            pool_cls=_pool(threads),
+            concurrency=sum(threads.values()),
+            prefetch_multiplier=prefetch,
+            quiet=True,
+            redirect_stdouts=False,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        )
+        worker.start()
+    raise SystemExit(worker.exitcode)
+
+
+def _pool(threads: dict[str, int]) -> type[TaskPool]:
+    executors = {queue: ThreadPoolExecutor(count, queue) for queue, count in threads.items()}
+
+    class PoolPerQueue(TaskPool):
+        def on_apply(
+            self, target: Any, args: Any, kwargs: Any, callback: Any, accept_callback: Any, **_: Any
+        ) -> ApplyResult:
+            _name, _id, request, *_body = args
+            executor = executors[request["delivery_info"]["routing_key"]]
+            return ApplyResult(executor.submit(apply_target, target, args, kwargs, callback, accept_callback))
+
+        def on_stop(self) -> None:
+            for executor in executors.values():
+                executor.shutdown(wait=False, cancel_futures=True)
+            for executor in executors.values():
+                executor.shutdown()
+
+    return PoolPerQueue

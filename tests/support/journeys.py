@@ -1,0 +1,37 @@
+"""What a person does over HTTP, for tests that are about where Greppa runs rather than what it does."""
+
+from tests.support.processes import wait_until
+
+NOTE = "My cat Biscuit sleeps on the radiator."
+
+
+def indexed(client, **request):
+    """Add a document, wait until searches see it, and return its id."""
+    response = client.post("/scopes/me/documents", **request)
+    assert response.status_code == 202, response.text
+    path = f"/scopes/me/documents/{response.json()['id']}"
+    wait_until(lambda: client.get(path).json()["status"] != "queued", "the document", interval=0.2)
+    assert client.get(path).json()["status"] == "indexed"
+    return response.json()["id"]
+
+
+def found(client, query):
+    return [hit["text"] for hit in client.post("/scopes/me/search", json={"query": query}).json()["hits"]]
+
+
+def answered(client, question):
+    """Ask, read the stream to its end, and return the stored answer."""
+    response = client.post("/chat", json={"message": question})
+    assert response.status_code == 202, response.text
+    path = f"/messages/{response.json()['message_id']}"
+    assert "event: done" in client.get(f"{path}/stream").text
+    return client.get(path).json()
+
+
+def remember_and_recall(client):
+    """The main job. Returns the answer."""
+    indexed(client, json={"text": NOTE})
+    answer = answered(client, "Where does my cat sleep?")
+    assert answer["status"] == "done"
+    assert [source["text"] for source in answer["sources"]] == [NOTE]
+    return answer
