@@ -64,7 +64,7 @@ class Cache:
         """The cached generation if it is new enough. The caller unpins its file."""
         with self._mutex:
             current = slot.current
-            if current is None or current.version < at_least or not current.file.path.exists():
+            if current is None or current.version < at_least or not current.file.intact:
                 return None
             current.file.pins += 1
             return current

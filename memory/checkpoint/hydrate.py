@@ -42,7 +42,7 @@ class Hydrator:
     def _refresh(self, slot: Slot) -> Published | None:
         asked_at = self._cache.clock()
         known = slot.current
-        head = self._remote.head(slot.key, known.head if known and known.file.path.exists() else None)
+        head = self._remote.head(slot.key, known.head if known and known.file.intact else None)
         for _ in range(self._remote.retries.attempts):
             if head is None or head.manifest.deleted:
                 self._cache.set_current(slot, None)
@@ -119,6 +119,7 @@ class Hydrator:
             raise DamagedPart(f"version {head.manifest.version} does not match its SHA-256")
         known = {**(old.blocks if old else {}), **applied}
         held = {part.name: known[part.name] for part in head.manifest.parts[1:]}
+        file.seal()
         self._cache.resize(file, head.manifest.size)
         self._cache.set_current(slot, Published(file, head, hashes, held))
 

@@ -86,7 +86,7 @@ class Checkpoint:
             found = pins.enter_context(
                 self._hydrator.pinned(slot, at_least=version or 0, ask=version is None)
             )
-            if dirty and dirty.etag != (found.head.etag if found else None):
+            if dirty and not dirty.follows(found):
                 with slot.writing:
                     found = pins.enter_context(self._writes.rebased(slot, ask=False))
                     dirty = self._cache.pin_dirty(slot)

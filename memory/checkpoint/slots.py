@@ -1,5 +1,6 @@
 """What one process knows about one key."""
 
+import os
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +17,18 @@ class LocalFile:
     path: Path
     size: int
     pins: int = 1
+
+    def seal(self) -> None:
+        """Mark the file as finished, with a modification time that no later write could leave in place."""
+        os.utime(self.path, ns=(0, 0))
+
+    @property
+    def intact(self) -> bool:
+        """False if it was removed or written to since sealing. Building on it would publish a wrong hash."""
+        try:
+            return self.path.stat().st_mtime_ns == 0
+        except OSError:
+            return False
 
 
 @dataclass(frozen=True)
@@ -38,6 +51,9 @@ class Dirty:
 
     file: LocalFile
     etag: str | None
+
+    def follows(self, published: Published | None) -> bool:
+        return self.etag == (published.head.etag if published else None) and self.file.intact
 
 
 @dataclass(frozen=True)

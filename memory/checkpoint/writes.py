@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from .cache import Cache
-from .errors import CheckpointError, Conflict, Deleted, Missing, ReplayFailed
+from .errors import CheckpointError, Conflict, Deleted, Missing, ReplayFailed, Unavailable
 from .hydrate import Hydrator
 from .keys import Key
 from .manifest import new_id
@@ -102,8 +102,7 @@ class Writes:
             except Deleted:
                 self.discard(slot)
                 raise
-            dirty = slot.dirty
-            if slot.pending and not (dirty and dirty.etag == _etag(old) and dirty.file.path.exists()):
+            if slot.pending and not (slot.dirty and slot.dirty.follows(old)):
                 self._replay(slot, old)
             yield old
 
@@ -114,7 +113,7 @@ class Writes:
         while slot.pending:
             with self._cache.draft(slot, old.file if old else None) as file:
                 if self._apply_pending(slot, file):
-                    self._cache.set_dirty(slot, Dirty(file, _etag(old)) if self._measure(file) else None)
+                    self._cache.set_dirty(slot, Dirty(file, _etag(old)) if self._finish(file) else None)
                     return
         self.discard(slot)
 
@@ -138,15 +137,21 @@ class Writes:
         """A copy of `source` after the callback (None if it created no file), and the callback's result."""
         with self._cache.draft(slot, source) as file:
             value = change(file.path, source is not None)
-            exists = self._measure(file)
+            exists = self._finish(file)
+            if not file.path.parent.exists():
+                raise Unavailable(slot.key, "the cache folder was emptied during the write")
             if source and not exists:
                 raise CheckpointError(slot.key, "the callback removed the file; use delete for that")
             yield (file if exists else None), value
 
-    def _measure(self, file: LocalFile) -> bool:
-        exists = file.path.exists()
-        self._cache.resize(file, file.path.stat().st_size if exists else 0)
-        return exists
+    def _finish(self, file: LocalFile) -> bool:
+        """Seal and count what the callbacks left. False if that is no file."""
+        try:
+            file.seal()
+            self._cache.resize(file, file.path.stat().st_size)
+        except FileNotFoundError:
+            return False
+        return True
 
 
 def _version(generation: Published | None) -> int:

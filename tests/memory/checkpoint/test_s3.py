@@ -1,0 +1,148 @@
+"""What only a store at the far end of a network does, through a proxy in front of MinIO."""
+
+import time
+
+import pytest
+from botocore.config import Config
+from django.core.management import call_command
+from django.core.management.base import SystemCheckError
+
+from memory.checkpoint import Checkpoint, S3Backend, Unavailable, probe
+from memory.checks import check_object_store
+from tests.support.store_proxy import R2, Reply, StoreProxy, refusal
+from tests.support.stores import bucket_storage
+
+from .changes import KEY, LARGE, append, content, put
+
+
+@pytest.fixture
+def proxy(minio):
+    with StoreProxy(minio.endpoint) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def backend(minio, proxy):
+    return bucket_storage(minio, endpoint=proxy.endpoint, client_config=Config(read_timeout=1))
+
+
+def first_time(applies, fault):
+    remaining = [fault]
+
+    def rule(request, forward):
+        return remaining.pop()(forward) if remaining and applies(request) else forward()
+
+    rule.remaining = remaining
+    return rule
+
+
+def hang_up_after(forward):
+    forward()
+
+
+def answer_late(forward):
+    time.sleep(1.2)
+    return forward()
+
+
+SWAP_FAULTS = {
+    "lost reply": hang_up_after,
+    "500 after writing": lambda forward: forward() and refusal(500, "InternalError"),
+    "502 from a gateway": lambda forward: Reply(502, {}, b"<html>Bad Gateway</html>"),
+    "409 of S3": lambda forward: refusal(409, "ConditionalRequestConflict"),
+    "timeout": answer_late,
+}
+
+
+@pytest.mark.parametrize("fault", SWAP_FAULTS)
+def test_a_write_happens_once_whatever_befalls_its_swap(node, proxy, fault):
+    checkpoint = node()
+    checkpoint.write(KEY, put(LARGE))
+    proxy.rule = first_time(lambda request: request.is_swap, SWAP_FAULTS[fault])
+    assert checkpoint.write(KEY, append(b"!")).version == 2
+    assert not proxy.rule.remaining
+    assert content(node()) == LARGE + b"!"
+
+
+def test_a_download_that_breaks_off_starts_again(node, proxy):
+    node().write(KEY, put(LARGE))
+
+    def cut(forward):
+        reply = forward()
+        return Reply(reply.status, reply.headers, reply.body[:500_000])
+
+    proxy.rule = first_time(lambda request: request.path.endswith(".base"), cut)
+    assert content(node()) == LARGE
+    assert not proxy.rule.remaining
+
+
+def test_r2_s_limit_of_one_write_a_second_is_waited_out(node, proxy):
+    proxy.rule = R2()
+    first, second = node(), node()
+    first.write(KEY, put(LARGE))
+    second.write(KEY, append(b"!"))
+    assert content(first) == LARGE + b"!"
+    assert proxy.rule.throttled <= 1  # one pause was long enough
+
+
+def test_the_probe_accepts_r2(backend, proxy):
+    proxy.rule = R2()
+    probe(backend)
+    assert proxy.rule.throttled
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"), [("bucket", "NoSuchBucket"), ("secret", "SignatureDoesNotMatch")]
+)
+def test_wrong_settings_fail_at_once_and_never_look_like_a_missing_key(minio, proxy, tmp_path, wrong, cause):
+    backend = S3Backend(
+        "no-such-bucket" if wrong == "bucket" else minio.create_bucket(),
+        endpoint_url=proxy.endpoint,
+        aws_access_key_id=minio.access_key,
+        aws_secret_access_key="wrong" if wrong == "secret" else minio.secret_key,
+        region_name=minio.region,
+    )
+    with Checkpoint(backend, cache_dir=tmp_path) as checkpoint, pytest.raises(Unavailable, match=cause):
+        content(checkpoint)
+    assert len(proxy.requests) == 1
+
+
+@pytest.fixture
+def default_storage_behind_proxy(settings, minio, proxy):
+    options = {
+        "bucket_name": minio.create_bucket(),
+        "endpoint_url": proxy.endpoint,
+        "access_key": minio.access_key,
+        "secret_key": minio.secret_key,
+    }
+    default = {"BACKEND": "memory.storages.BucketStorage", "OPTIONS": options}
+    settings.STORAGES = settings.STORAGES | {"default": default}
+    return bucket_storage(minio, options["bucket_name"])
+
+
+@pytest.mark.parametrize("header", ["If-Match", "If-None-Match"])
+def test_check_deploy_refuses_a_store_that_ignores_a_condition(default_storage_behind_proxy, proxy, header):
+    store = default_storage_behind_proxy
+    assert check_object_store() == []
+
+    def ignore(request, forward):
+        if request.method != "PUT" or header.lower() not in request.headers:
+            return forward()
+        bucket, name = request.path.lstrip("/").split("/", 1)
+        return Reply(
+            200, {"etag": store.client.put_object(Bucket=bucket, Key=name, Body=request.body)["ETag"]}, b""
+        )
+
+    proxy.rule = ignore
+    with pytest.raises(SystemCheckError, match=f"memory.E002.*ignores {header}"):
+        call_command("check", "--deploy", "--tag", "storage")
+    assert store.scan("") == []
+
+
+def test_the_check_fails_when_it_cannot_tell(default_storage_behind_proxy, proxy, settings):
+    proxy.rule = lambda request, forward: refusal(503, "ServiceUnavailable")
+    assert [error.id for error in check_object_store()] == ["memory.E003"]
+    settings.STORAGES = settings.STORAGES | {
+        "default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}
+    }
+    assert [error.id for error in check_object_store()] == ["memory.E001"]
