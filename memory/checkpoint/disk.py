@@ -16,6 +16,8 @@ LOCK_SECONDS = 5.0
 
 
 class DiskBackend:
+    location: str | os.PathLike[str]
+
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.location = os.path.abspath(root)
 
