@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from greppa.local.addresses import check_port_is_free
+from greppa.processes.presence import present
+from greppa.server import serve
+
+
+class Command(BaseCommand):
+    help = "Serve the pages, the API and the websocket."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        check_port_is_free(host, port)
+        with present("web"):
+            serve(host, port)
