@@ -1,0 +1,7 @@
+"""A typed client for Greppa's API, with and without asyncio. It imports no Django."""
+
+from greppa.client.asynchronous import AsyncClient
+from greppa.client.blocking import Client
+from greppa.client.results import Accepted, Answer, Document, Event, GreppaError, Hit
+
+__all__ = ["Accepted", "Answer", "AsyncClient", "Client", "Document", "Event", "GreppaError", "Hit"]

@@ -1,0 +1,96 @@
+"""The client for asyncio. Each method is as in `Client`."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import Any, Self, Unpack
+
+import httpx2
+
+from greppa.client import protocol
+from greppa.client.protocol import Backoff, Reading
+from greppa.client.results import Accepted, Answer, Document, Event, Hit, SendOptions
+
+
+class AsyncClient:
+    def __init__(self, url: str, api_key: str, *, patience: float = 60) -> None:
+        self._http = httpx2.AsyncClient(**protocol.connection_options(url, api_key))
+        self._patience = patience
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def request(self, method: str, path: str, *, repeatable: bool | None = None, **options: Any) -> Any:
+        backoff = Backoff(self._patience, repeatable=method != "POST" if repeatable is None else repeatable)
+        while True:
+            try:
+                response = await self._http.request(method, path, **options)
+                if response.is_success:
+                    return protocol.body_of(response)
+                pause = backoff.after_refusal(response)
+            except httpx2.TransportError as error:
+                pause = backoff.after_error(error)
+            await asyncio.sleep(pause)
+
+    async def send(self, message: str, **options: Unpack[SendOptions]) -> Accepted:
+        return Accepted(
+            **await self.request("POST", "/chat", json=protocol.question(message, options), repeatable=True)
+        )
+
+    def stream(self, message_id: str) -> AsyncIterator[Event]:
+        return self.resume(message_id, after=None)
+
+    async def resume(self, message_id: str, *, after: str | None, text: str = "") -> AsyncIterator[Event]:
+        reading, backoff = Reading(after, text), Backoff(self._patience)
+        path = f"/messages/{message_id}/stream"
+        while not reading.ended:
+            try:
+                async with self._http.stream("GET", path, headers=reading.reconnect()) as response:
+                    if not response.is_success:
+                        await response.aread()
+                        await asyncio.sleep(backoff.after_refusal(response))
+                        continue
+                    async for line in response.aiter_lines():
+                        if event := reading.feed(line):
+                            backoff.succeeded()
+                            yield event
+                raise httpx2.ReadError("the stream ended early")
+            except httpx2.TransportError as error:
+                if not reading.ended:
+                    await asyncio.sleep(backoff.after_error(error))
+
+    async def wait(self, message_id: str) -> Answer:
+        return protocol.outcome([event async for event in self.stream(message_id)][-1])
+
+    async def ask(self, message: str, **options: Unpack[SendOptions]) -> Answer:
+        return await self.wait((await self.send(message, **options)).message_id)
+
+    async def cancel(self, message_id: str) -> None:
+        await self.request("POST", f"/messages/{message_id}/cancel", repeatable=True)
+
+    async def add_note(self, text: str, *, title: str | None = None, scope: str = "me") -> Document:
+        note = {"text": text, "title": title}
+        return Document(**await self.request("POST", f"/scopes/{scope}/documents", json=note))
+
+    async def document(self, document_id: str, *, scope: str = "me") -> Document:
+        return Document(**await self.request("GET", f"/scopes/{scope}/documents/{document_id}"))
+
+    async def indexed(self, document_id: str, *, scope: str = "me", timeout: float = 120) -> Document:
+        deadline = time.monotonic() + timeout
+        while protocol.is_queued(document := await self.document(document_id, scope=scope), deadline):
+            await asyncio.sleep(protocol.POLL_SECONDS)
+        return document
+
+    async def delete_document(self, document_id: str, *, scope: str = "me") -> None:
+        await self.request("DELETE", f"/scopes/{scope}/documents/{document_id}")
+
+    async def search(self, query: str, *, scope: str = "me", limit: int = 8) -> list[Hit]:
+        body = {"query": query, "limit": limit}
+        found = await self.request("POST", f"/scopes/{scope}/search", json=body, repeatable=True)
+        return [Hit(**hit) for hit in found["hits"]]

@@ -1,0 +1,104 @@
+"""The client for code without asyncio."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, Self, Unpack
+
+import httpx2
+
+from greppa.client import protocol
+from greppa.client.protocol import Backoff, Reading
+from greppa.client.results import Accepted, Answer, Document, Event, Hit, SendOptions
+
+
+class Client:
+    """It keeps trying a server that is out of reach, failing or rate-limiting for `patience` seconds."""
+
+    def __init__(self, url: str, api_key: str, *, patience: float = 60) -> None:
+        self._http = httpx2.Client(**protocol.connection_options(url, api_key))
+        self._patience = patience
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def request(self, method: str, path: str, *, repeatable: bool | None = None, **options: Any) -> Any:
+        """Any route under /api/v1. A POST that may have arrived is sent again only if `repeatable`."""
+        backoff = Backoff(self._patience, repeatable=method != "POST" if repeatable is None else repeatable)
+        while True:
+            try:
+                response = self._http.request(method, path, **options)
+                if response.is_success:
+                    return protocol.body_of(response)
+                pause = backoff.after_refusal(response)
+            except httpx2.TransportError as error:
+                pause = backoff.after_error(error)
+            time.sleep(pause)
+
+    def send(self, message: str, **options: Unpack[SendOptions]) -> Accepted:
+        return Accepted(
+            **self.request("POST", "/chat", json=protocol.question(message, options), repeatable=True)
+        )
+
+    def stream(self, message_id: str) -> Iterator[Event]:
+        """Every event of an answer, up to `done` or `error`, however often the connection drops."""
+        return self.resume(message_id, after=None)
+
+    def resume(self, message_id: str, *, after: str | None, text: str = "") -> Iterator[Event]:
+        """Goes on from an earlier event's `cursor` and `text`."""
+        reading, backoff = Reading(after, text), Backoff(self._patience)
+        path = f"/messages/{message_id}/stream"
+        while not reading.ended:
+            try:
+                with self._http.stream("GET", path, headers=reading.reconnect()) as response:
+                    if not response.is_success:
+                        response.read()
+                        time.sleep(backoff.after_refusal(response))
+                        continue
+                    for line in response.iter_lines():
+                        if event := reading.feed(line):
+                            backoff.succeeded()
+                            yield event
+                raise httpx2.ReadError("the stream ended early")
+            except httpx2.TransportError as error:
+                if not reading.ended:
+                    time.sleep(backoff.after_error(error))
+
+    def wait(self, message_id: str) -> Answer:
+        """The whole answer, or its error as a GreppaError."""
+        return protocol.outcome(deque(self.stream(message_id), maxlen=1)[0])
+
+    def ask(self, message: str, **options: Unpack[SendOptions]) -> Answer:
+        return self.wait(self.send(message, **options).message_id)
+
+    def cancel(self, message_id: str) -> None:
+        self.request("POST", f"/messages/{message_id}/cancel", repeatable=True)
+
+    def add_note(self, text: str, *, title: str | None = None, scope: str = "me") -> Document:
+        """Returns once the note is accepted; `indexed` waits until searches see it."""
+        note = {"text": text, "title": title}
+        return Document(**self.request("POST", f"/scopes/{scope}/documents", json=note))
+
+    def document(self, document_id: str, *, scope: str = "me") -> Document:
+        return Document(**self.request("GET", f"/scopes/{scope}/documents/{document_id}"))
+
+    def indexed(self, document_id: str, *, scope: str = "me", timeout: float = 120) -> Document:
+        """Waits until the document is indexed. Raises if it fails, or is still queued after `timeout`."""
+        deadline = time.monotonic() + timeout
+        while protocol.is_queued(document := self.document(document_id, scope=scope), deadline):
+            time.sleep(protocol.POLL_SECONDS)
+        return document
+
+    def delete_document(self, document_id: str, *, scope: str = "me") -> None:
+        self.request("DELETE", f"/scopes/{scope}/documents/{document_id}")
+
+    def search(self, query: str, *, scope: str = "me", limit: int = 8) -> list[Hit]:
+        body = {"query": query, "limit": limit}
+        found = self.request("POST", f"/scopes/{scope}/search", json=body, repeatable=True)
+        return [Hit(**hit) for hit in found["hits"]]

@@ -1,0 +1,68 @@
+"""What the client returns. Fields and event types that a later server adds are let through or ignored."""
+
+from typing import Any, TypedDict
+
+from pydantic import BaseModel
+
+
+class GreppaError(Exception):
+    """`code` is the server's, or `network` when it stayed out of reach. `status` is HTTP's, if any."""
+
+    def __init__(self, code: str, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.status = status
+
+
+class SendOptions(TypedDict, total=False):
+    conversation_id: str | None
+    parent_id: str | None
+    scopes: list[str] | None
+    model: str | None
+    idempotency_key: str
+    temporary: bool
+
+
+class Accepted(BaseModel):
+    message_id: str
+    conversation_id: str
+
+
+class Hit(BaseModel):
+    id: int | str
+    scope_id: str
+    document_id: str | None
+    title: str
+    text: str
+    score: float
+    locator: dict[str, Any]
+
+
+class Document(BaseModel):
+    id: str
+    title: str = ""
+    status: str
+    error: Any = None
+
+
+class Answer(BaseModel):
+    """The data of a `done` event."""
+
+    text: str
+    status: str
+    sources: list[Hit]
+    claims: list[dict[str, Any]]
+    usage: dict[str, Any] | None
+    model: str
+    finish_reason: str
+    warnings: list[dict[str, Any]]
+
+
+class Event(BaseModel):
+    type: str
+    data: dict[str, Any]
+    id: str | None
+    # With this event applied: the answer's text so far, and the cursor to resume from.
+    text: str
+    cursor: str | None
