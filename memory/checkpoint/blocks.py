@@ -8,6 +8,7 @@ import hashlib
 import os
 import struct
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ import zstandard
 BLOCK_BYTES = 4096
 SEGMENT_BLOCKS = 64
 SEGMENT_BYTES = SEGMENT_BLOCKS * BLOCK_BYTES
+# A quarter larger than at level 1, but unpacked three times as fast, which a cold read waits for.
+BASE_LEVEL = -5
 _RECORD = struct.Struct(">IH")  # a block's number and length
 
 
@@ -66,13 +69,19 @@ def rehash(path: Path, hashes_before: Sequence[bytes] = (), changed: Iterable[in
     count = -(-path.stat().st_size // SEGMENT_BYTES)
     # The last segment can change by being cut, with no block written.
     stale = {block // SEGMENT_BLOCKS for block in changed} | {count - 1, *range(len(hashes_before), count)}
-    with path.open("rb") as file:
-        return [
-            hashlib.sha256(os.pread(file.fileno(), SEGMENT_BYTES, index * SEGMENT_BYTES)).digest()
-            if index in stale
-            else hashes_before[index]
-            for index in range(count)
-        ]
+    with path.open("rb") as file, ThreadPoolExecutor(1, thread_name_prefix="checkpoint-hash") as pool:
+
+        def hashes(indexes: range) -> list[bytes]:
+            return [
+                hashlib.sha256(os.pread(file.fileno(), SEGMENT_BYTES, index * SEGMENT_BYTES)).digest()
+                if index in stale
+                else hashes_before[index]
+                for index in indexes
+            ]
+
+        # Hashing is the largest cost of a cold read from a near store, and needs no interpreter lock.
+        second_half = pool.submit(hashes, range(count // 2, count))
+        return hashes(range(count // 2)) + second_half.result()
 
 
 def copy_blocks(source: Path, target: Path, blocks: Iterable[int]) -> None:
@@ -86,12 +95,12 @@ def copy_blocks(source: Path, target: Path, blocks: Iterable[int]) -> None:
 
 def encode_base(source: Path, target: Path) -> None:
     with source.open("rb") as original, target.open("wb") as file:
-        zstandard.ZstdCompressor(level=1).copy_stream(original, file)
+        zstandard.ZstdCompressor(level=BASE_LEVEL).copy_stream(original, file)
 
 
 def decode_base(chunks: Iterable[bytes], target: Path) -> None:
     try:
-        with zstandard.ZstdDecompressor().stream_writer(target.open("wb")) as file:
+        with zstandard.ZstdDecompressor().stream_writer(target.open("wb"), write_size=SEGMENT_BYTES) as file:
             for chunk in chunks:
                 file.write(chunk)
     except zstandard.ZstdError as error:

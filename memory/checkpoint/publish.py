@@ -17,9 +17,9 @@ from .remote import Head, LostRace, Remote
 from .slots import LocalFile, Published, Slot
 
 # A cold read pays one request for each delta, so beyond this many the newest are merged into one.
-MAX_DELTAS = 4
+MAX_DELTAS = 3
 # And it downloads them on top of the base: once they hold this share of the file, a new base is cheaper.
-MAX_DELTA_SHARE = 0.2
+MAX_DELTA_SHARE = 0.1
 
 
 class Publisher:

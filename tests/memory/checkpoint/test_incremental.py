@@ -38,12 +38,10 @@ def test_deltas_that_outgrow_their_share_become_a_new_base(node):
     checkpoint.write(KEY, put(LARGE))
     chain = []
     for number in range(3):
-        checkpoint.write(KEY, patch(number * 100_000, bytes(80_000)))
+        checkpoint.write(KEY, patch(number * 40_000, bytes(40_000)))
         chain.append(checkpoint.stat(KEY).deltas)
     assert chain == [1, 2, 0]
-    assert content(node()) == bytes(80_000).join(
-        [b"", LARGE[80_000:100_000], LARGE[180_000:200_000], LARGE[280_000:]]
-    )
+    assert content(node()) == bytes(120_000) + LARGE[120_000:]
 
 
 def test_later_writes_do_not_copy_the_file(node, monkeypatch):
