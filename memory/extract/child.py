@@ -32,9 +32,8 @@ def parse(data: bytes, reader: str) -> Extracted:
     except Exception as error:  # Parsers raise anything on bad input, and their messages may quote it.
         raise damaged(f"its content does not follow the format ({type(error).__name__})") from error
     if not extracted.passages:
-        raise ExtractionError(
-            "The file is empty: it has no text. If it holds pictures of text, run OCR on it."
-        )
+        advice = " ".join(extracted.warnings) or "If it holds pictures of text, run OCR on it."
+        raise ExtractionError(f"The file is empty: it has no text. {advice}")
     return extracted
 
 

@@ -14,7 +14,7 @@ MAX_NESTING = 512
 MAX_PASSAGES = 500_000
 # Excel's own limit.
 MAX_COLUMNS = 16_384
-# The largest workbook takes about a minute on an idle core; the rest is for a busy machine.
+# The largest workbook takes about two minutes on an idle core; the rest is for a busy machine.
 MAX_SECONDS = 300
 MAX_MEMORY_BYTES = 2048 * MB
 

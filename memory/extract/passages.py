@@ -11,8 +11,8 @@ from memory.extract.splitting import count_pieces, split
 # Headings, and the name of a long cell, may take this much of the passage that they introduce.
 _LEAD_PIECES = PASSAGE_PIECES // 5
 _LINE_BREAKS = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
-# Control characters, and invisible ones that would hide a word from search.
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
+# Terminal colours, control characters, and invisible ones that would hide a word from search.
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\ufeff\ufffe\uffff]")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
 # Wider gaps are layout. They cost no word pieces, so nothing else would bound a passage's length.
 _PADDING = re.compile(r"(\s{40})\s+")

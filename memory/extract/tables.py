@@ -7,7 +7,7 @@ as a value, a name or a line of text.
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from statistics import median_high
 
 from memory.extract.blocks import Block, Row
@@ -21,6 +21,9 @@ _LOOKAHEAD = 40
 _YEAR = re.compile(r"(19|20)\d\d")
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T][\d:.+Z -]+([AP]M)?)?")
 _NUMBER = re.compile(r"([A-Z]{3} |R\$)?\W{0,4}\d[\d\s.,:'’]*+([eE][-+]?\d+)?\W{0,3}([A-Z]{3})?")
+_UNIT = re.compile(r"[(\[]\D{1,12}[)\]]|(?!(?i:n/?a|nan|tbd|no|yes)$)([$€£¥%°µ]|[^\W\d])[^\d\s]{0,3}")
+# The first of a single column's cells is a name if it is this short, and otherwise a line of a list.
+_NAME_WORDS = 2
 
 
 class Spanned(str):
@@ -41,11 +44,9 @@ def table_blocks(rows: Iterable[Cells], *, header: bool | None = None) -> Iterat
             yield "; ".join(_values(take()))
         names: Cells = []
         if header or (header is None and _is_header(list(ahead))):
-            names = last = take()
-            while len(ahead) > 1 and _continues_header(last, ahead[0]):
-                last = take()
-                pairs = zip_longest(names, last, fillvalue="")
-                names = [upper if upper == lower else f"{upper} {lower}".strip() for upper, lower in pairs]
+            names, height = _header(list(ahead))
+            for _ in range(height):
+                take()
         unused = set(names)
         previous: Cells = []
         while ahead:
@@ -112,7 +113,7 @@ def _preamble_length(rows: list[Cells]) -> int:
     usual = median_high(width for width in widths if width)
     for index, width in enumerate(widths):
         is_note = 0 < width < usual and (not _is_labels(rows[index]) or rows[index][0].endswith(":"))
-        if width > usual / 2 and not is_note:
+        if (width > usual / 2 and not is_note) or _spread_groups(rows[index:]):
             return index
     return 0
 
@@ -122,10 +123,47 @@ def _is_header(rows: list[Cells]) -> bool:
     first, *rest = [row for row in rows if row] or [[]]
     if not rest or not first or max(map(len, first)) > LABEL_CHARACTERS:
         return False
+    if len(first) == 1 and len(first[0].split()) > _NAME_WORDS:
+        return False
     if first[0].endswith(":") and rest[0][0].endswith(":"):  # A form: each row is a name and its value.
         return False
     kinds = [(_kind(a), _kind(b)) for a, b in zip(first, rest[0], strict=False) if a and b]
     return all(upper == "label" for upper, _ in kinds) or any(upper != lower for upper, lower in kinds)
+
+
+def _header(rows: list[Cells]) -> tuple[Cells, int]:
+    """The columns' names, and how many rows they take: groups above them and units below are part of them."""
+    names = last = _spread_groups(rows) or rows[0]
+    height = 1
+    for row, below in pairwise(rows[1:]):
+        if _is_units(row, below):
+            row = [unit and f"({unit.strip('()[]')})" for unit in row]
+        elif not _continues_header(last, row):
+            break
+        pairs = zip_longest(names, row, fillvalue="")
+        names = [upper if upper == lower else f"{upper} {lower}".strip() for upper, lower in pairs]
+        last, height = row, height + 1
+    return names, height
+
+
+def _spread_groups(rows: list[Cells]) -> Cells:
+    """A CSV file keeps a merged name in its first column only: Q1,,Q2, above Plan,Actual,Plan,Actual."""
+    if len(rows) < 3 or len(_values(rows[0])) < 2:
+        return []
+    upper, lower, below = rows[:3]
+    if len(set(lower)) == len(lower) or not _is_labels(lower) or not _differ_in_kind(lower, below):
+        return []
+    spread: Cells = []
+    for name, _ in zip_longest(upper, lower, fillvalue=""):
+        spread.append(Spanned(spread[-1]) if not name and spread and spread[-1] else name)
+    return spread if _continues_header(spread, lower) else []
+
+
+def _is_units(row: Cells, below: Cells) -> bool:
+    pairs = [(unit, value) for unit, value in zip_longest(row, below, fillvalue="") if unit]
+    return bool(pairs) and all(
+        _UNIT.fullmatch(unit) and value and _kind(value) != "label" for unit, value in pairs
+    )
 
 
 def _continues_header(upper: Cells, lower: Cells) -> bool:
@@ -148,9 +186,11 @@ def _starts_table(rows: list[Cells], names: Cells, previous: Cells) -> bool:
     first, second = rows[start : start + 2]
     if not _is_labels(first) or first == names:
         return False
-    if _differ_in_kind(first, second) and (not previous or _differ_in_kind(first, previous)):
-        return True
     if not previous:
-        return len(first) > len(names)
-    same_shape = len(first) in (len(names), len(previous))
-    return (not same_shape and len(first) == len(second)) or (start > 0 and _differ_in_kind(first, previous))
+        return _differ_in_kind(first, second) or len(first) > len(names)
+    has_title = start > 0
+    if _differ_in_kind(first, previous):
+        return has_title or _differ_in_kind(first, second) or _differ_in_kind(second, previous)
+    # Among rows of words only the width tells, and a narrower row may just have empty cells.
+    width = max(len(names), len(previous))
+    return len(first) == len(second) and (len(first) > width or (has_title and len(first) < width))

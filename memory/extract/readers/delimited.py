@@ -9,7 +9,7 @@ from itertools import islice
 
 from memory.extract.blocks import Block
 from memory.extract.limits import MAX_FILE_BYTES
-from memory.extract.readers.text import decode
+from memory.extract.readers.text import decode, unfenced
 from memory.extract.results import ExtractionError
 from memory.extract.tables import Cells, table_blocks
 
@@ -27,7 +27,7 @@ _END = "\ud800"
 
 def read(data: bytes) -> Iterator[Block]:
     csv.field_size_limit(MAX_FILE_BYTES)
-    text = decode(data)
+    text = unfenced(decode(data))
     if declared := _DECLARATION.match(text):
         text, delimiter = text[declared.end() :], declared[1]
     else:

@@ -68,7 +68,8 @@ def _walk(parent: LexborNode, depth: int, blocks: list[Block], line: list[str]) 
             _walk(node, depth + 1, blocks, line)
             _end_paragraph(blocks, line)
         elif tag == "sup":  # Kept apart, or 10<sup>2</sup> would read as 102.
-            line.append(f"^{_plain(node, depth + 1)}")
+            raised = _plain(node, depth + 1)
+            line.append(f"^{raised}" if raised.lstrip("-−")[:1].isdigit() else raised)
         else:
             _walk(node, depth + 1, blocks, line)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from memory.extract.blocks import Block, Row
 from memory.extract.limits import LABEL_CHARACTERS, MAX_NESTING
-from memory.extract.readers.text import decode
+from memory.extract.readers.text import decode, unfenced
 from memory.extract.results import ExtractionError, too_deep
 from memory.extract.tables import table_blocks
 
@@ -29,7 +29,7 @@ def read(data: bytes) -> Iterator[Block]:
             comments.append(extra[2])
         return extra[1] or re.sub(r"[^\n]", " ", extra[0])  # Errors keep their line and column.
 
-    text = _EXTRAS.sub(blank, decode(data))
+    text = _EXTRAS.sub(blank, unfenced(decode(data)))
     at = 0
     while start := _START.search(text, at):
         try:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from memory.extract.blocks import Block, Omission, Place, Row, Title
-from memory.extract.readers.pdf_layout import page_blocks
-from memory.extract.results import ExtractionError, damaged
+from memory.extract.blocks import Block, Heading, Omission, Place, Row, Title
+from memory.extract.readers.pdf_layout import Layout
+from memory.extract.results import ExtractionError, Locator, damaged
 
 # Scanners stamp a page with their name or its number. A page that is mostly a picture and has no more
 # text than such a stamp is a scan.
@@ -24,6 +24,8 @@ def read(data: bytes) -> Iterator[Block]:
     if not title.lower().startswith(("untitled", "microsoft word - ", "(anonymous)", "about:blank")):
         yield Title(title)
     bookmarks = _bookmarks(document)
+    layout = Layout()
+    section: Locator = {}
     scanned = []
     has_text = False
     for index in range(len(document)):
@@ -34,8 +36,13 @@ def read(data: bytes) -> Iterator[Block]:
             scanned.append(index + 1)
         elif length:
             has_text = True
-        yield Place({"page": index + 1})
-        yield from page_blocks(text_page, bookmarks.get(index, set()))
+        if index in bookmarks:  # A section starts here, and its title may not be found in the text.
+            section = {}
+        yield Place({"page": index + 1, **section})
+        for block in layout.blocks(text_page, bookmarks.get(index, set())):
+            if isinstance(block, Heading):
+                section = {"heading": block.text}
+            yield block
         yield from _annotations(document, page)
         page.close()
     if scanned and not has_text:

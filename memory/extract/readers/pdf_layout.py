@@ -19,6 +19,8 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 _COLUMN_GAP = 0.7
 _PARAGRAPH_GAP = 0.6
 _TABLE_LINES = 3
+# A table followed by no more than a page number and a footer may go on overleaf.
+_FOOTER_LINES = 2
 # Longer "column names" are columns of prose.
 _NAME_WORDS = 5
 
@@ -39,24 +41,46 @@ class _Line(NamedTuple):
         return " ".join(cell.text for cell in self.cells)
 
 
-def page_blocks(page: pdfium.PdfTextPage, headings: set[str]) -> Iterator[Block]:
-    lines = _lines(page)
-    paragraph: list[str] = []
-    at = 0
-    while at < len(lines):
-        line = lines[at]
-        rows, length = _table(lines, at)
-        if rows or line.text in headings or (at and not _follows_closely(lines[at - 1], line)):
-            yield "\n".join(paragraph)
-            paragraph = []
-        if rows:
-            yield from table_blocks(rows)
-        elif line.text in headings:
-            yield Heading(line.text)
-        else:
-            paragraph.append(line.text)
-        at += length
-    yield "\n".join(paragraph)
+class Layout:
+    """Reads a document's pages in order, so that a table keeps its header over a page break."""
+
+    def __init__(self) -> None:
+        self._open_header: _Line | None = None
+
+    def blocks(self, page: pdfium.PdfTextPage, headings: set[str]) -> Iterator[Block]:
+        lines = _lines(page)
+        header, self._open_header = self._open_header, None
+        if header and lines and _is_under(lines[0], header) and _table([header, *lines], 0)[0]:
+            lines.insert(0, header)
+        paragraph: list[str] = []
+        at = 0
+        while at < len(lines):
+            line = lines[at]
+            rows, length = _table(lines, at)
+            if rows or line.text in headings or (at and not _follows_closely(lines[at - 1], line)):
+                yield "\n".join(paragraph)
+                paragraph = []
+            if rows:
+                yield from table_blocks(rows)
+                self._open_header = line if len(lines) - at - length <= _FOOTER_LINES else None
+            elif line.text in headings:
+                self._open_header = None
+                yield Heading(line.text)
+            else:
+                paragraph.append(line.text)
+            at += length
+        yield "\n".join(paragraph)
+
+
+def _is_under(line: _Line, header: _Line) -> bool:
+    return len(line.cells) == len(header.cells) and all(
+        cell.left < name.right + _height(header) and name.left < cell.right + _height(header)
+        for cell, name in zip(line.cells, header.cells, strict=True)
+    )
+
+
+def _height(line: _Line) -> float:
+    return line.top - line.bottom
 
 
 def _lines(page: pdfium.PdfTextPage) -> list[_Line]:
@@ -85,7 +109,7 @@ def _lines(page: pdfium.PdfTextPage) -> list[_Line]:
 
 
 def _follows_closely(upper: _Line, lower: _Line) -> bool:
-    return upper.bottom - lower.top < (lower.top - lower.bottom) * _PARAGRAPH_GAP
+    return upper.bottom - lower.top < _height(lower) * _PARAGRAPH_GAP
 
 
 def _table(lines: list[_Line], start: int) -> tuple[list[Cells], int]:
