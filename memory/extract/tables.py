@@ -48,17 +48,17 @@ def table_blocks(rows: Iterable[Cells], *, header: bool | None = None) -> Iterat
             for _ in range(height):
                 take()
         unused = set(names)
-        previous: Cells = []
+        recent: deque[Cells] = deque(maxlen=_LOOKAHEAD)
         while ahead:
             row = take()
             if not row:
-                if header is None and ahead and _starts_table(list(ahead), names, previous):
+                if header is None and ahead and _starts_table(list(ahead), names, recent):
                     break
             elif row != names:  # Printed reports repeat their header on every page.
                 cells = _named(names, row)
                 if unused:
                     unused.difference_update(name for name, _ in cells)
-                previous = row
+                recent.appendleft(row)
                 yield Row(cells)
         yield "; ".join(dict.fromkeys(name for name in names if name and name in unused))
 
@@ -178,7 +178,7 @@ def _continues_header(upper: Cells, lower: Cells) -> bool:
     )
 
 
-def _starts_table(rows: list[Cells], names: Cells, previous: Cells) -> bool:
+def _starts_table(rows: list[Cells], names: Cells, recent: Iterable[Cells]) -> bool:
     """Whether the rows after a gap are another table, not more of the same."""
     start = next((index for index, row in enumerate(rows) if len(_values(row)) > 1), len(rows))
     if start + 1 >= len(rows) or not rows[start + 1] or [] in rows[2:start]:
@@ -186,6 +186,8 @@ def _starts_table(rows: list[Cells], names: Cells, previous: Cells) -> bool:
     first, second = rows[start : start + 2]
     if not _is_labels(first) or first == names:
         return False
+    # The last value in each column, since any one row may have empty cells.
+    previous = [next(filter(None, column), "") for column in zip_longest(*recent, fillvalue="")]
     if not previous:
         return _differ_in_kind(first, second) or len(first) > len(names)
     has_title = start > 0
