@@ -1,0 +1,223 @@
+"""Text to vectors, by a local ONNX model or an OpenAI-compatible server. Nothing here needs Django.
+
+An embedder returns one finite, unit-length float32 row for each text, or raises EmbeddingError. Its `name`
+identifies the vector space. Sessions and connections are made on first use, once in each process.
+"""
+
+import json
+import os
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import onnxruntime
+import openai
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, Truncation
+
+__all__ = ["DEFAULT_MODEL", "Embedder", "EmbeddingError", "LocalEmbedder", "RemoteEmbedder", "download"]
+
+Vectors = NDArray[np.float32]
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# Where exporters put the weights.
+WEIGHTS = ("onnx/model.onnx", "model.onnx")
+# Present in sentence-transformers' repositories; without it, token vectors are averaged.
+POOLING = "1_Pooling/config.json"
+# The length that small sentence models are made for. It holds a whole passage of ordinary prose.
+MAX_TOKENS = 256
+# A run's working memory grows with its tokens, and larger batches are no faster on a CPU.
+BATCH_TOKENS = 1024
+# Bounds the tokenizer's work, and stays within the 8,192 tokens that hosted models accept for prose.
+MAX_CHARACTERS = 8_000
+# Accepted by every server that we know of; some refuse more.
+REMOTE_BATCH = 32
+REMOTE_TIMEOUT_SECONDS = 60.0
+
+
+class EmbeddingError(Exception):
+    """The message names the cause, and never quotes the texts."""
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def embed(self, texts: Sequence[str]) -> Vectors: ...
+
+
+def download(model: str = DEFAULT_MODEL) -> Path:
+    """The folder that holds a model, fetched from the hub if need be. Once it is there, no request is made."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        return folder
+    # The tokenizer is fetched last, so its presence beside the weights means that the download finished.
+    try:
+        cached = try_to_load_from_cache(model, "tokenizer.json")
+        if isinstance(cached, str) and _weights(Path(cached).parent):
+            return Path(cached).parent
+        if any(_fetch(model, name) for name in WEIGHTS):
+            _fetch(model, POOLING)
+        return Path(hf_hub_download(model, "tokenizer.json")).parent
+    except Exception as error:  # the hub's client lets those of its HTTP library through
+        raise EmbeddingError(
+            f"The embedding model {model} is not a folder, and could not be downloaded from huggingface.co "
+            f"({type(error).__name__}). Check the name and the network."
+        ) from error
+
+
+def _fetch(model: str, name: str) -> bool:
+    try:
+        hf_hub_download(model, name)
+    except EntryNotFoundError:
+        return False
+    return True
+
+
+def _weights(folder: Path) -> Path | None:
+    return next((folder / name for name in WEIGHTS if (folder / name).is_file()), None)
+
+
+class _OnnxModel:
+    def __init__(self, folder: Path) -> None:
+        weights = _weights(folder)
+        if weights is None or not (folder / "tokenizer.json").is_file():
+            raise EmbeddingError(f"{folder} needs tokenizer.json and {' or '.join(WEIGHTS)}.")
+        options = onnxruntime.SessionOptions()
+        # The arena keeps the peak of the largest batch for ever, and idle threads spin by default.
+        options.enable_cpu_mem_arena = False
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 3
+        try:
+            self.session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).is_file() else {}
+        except Exception as error:  # neither library has a common base class
+            raise EmbeddingError(f"The embedding model in {folder} cannot be loaded: {error}") from error
+        tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
+        tokenizer.padding = None
+        self.tokenizer = tokenizer.compile()
+        self.first_token_only = bool(pooling.get("pooling_mode_cls_token"))
+
+    def embed(self, texts: list[str]) -> Vectors:
+        encoded = [self.tokenizer.encode(text).ids for text in texts]
+        # Texts of like length share a batch, so that little work goes into padding.
+        order = sorted(range(len(texts)), key=lambda index: -len(encoded[index]))
+        parts, start = [], 0
+        while start < len(order):
+            batch = order[start : start + BATCH_TOKENS // len(encoded[order[start]])]
+            parts.append(self._run([encoded[index] for index in batch]))
+            start += len(batch)
+        return np.concatenate(parts)[np.argsort(order)]
+
+    def _run(self, batch: list[list[int]]) -> Vectors:
+        mask = np.arange(len(batch[0])) < np.array([[len(ids)] for ids in batch])
+        tokens = np.zeros(mask.shape, dtype=np.int64)
+        tokens[mask] = np.concatenate(batch)
+        known = {"input_ids": tokens, "attention_mask": mask.astype(np.int64), "token_type_ids": tokens * 0}
+        try:
+            output = self.session.run(None, {put.name: known[put.name] for put in self.session.get_inputs()})[
+                0
+            ]
+        except Exception as error:
+            raise EmbeddingError(f"The embedding model failed ({type(error).__name__}).") from error
+        if output.ndim == 3:
+            output = output[:, 0] if self.first_token_only else (output * mask[:, :, np.newaxis]).sum(axis=1)
+        return np.asarray(output, dtype=np.float32)
+
+
+@cache
+def _client(base_url: str, api_key: str) -> openai.OpenAI:
+    # The SDK insists on a key, and would otherwise send the environment's OpenAI key to any server.
+    return openai.OpenAI(
+        base_url=base_url, api_key=api_key or "none", timeout=REMOTE_TIMEOUT_SECONDS, max_retries=1
+    )
+
+
+_loading = threading.Lock()
+# A forked child has none of a session's threads, and would hang waiting for them if it freed the session.
+_inherited: list[_OnnxModel] = []
+_models: dict[str, _OnnxModel] = {}
+
+
+def _forget_after_fork() -> None:
+    global _loading
+    _loading = threading.Lock()
+    _inherited.extend(_models.values())
+    _models.clear()
+    _client.cache_clear()
+
+
+os.register_at_fork(after_in_child=_forget_after_fork)
+
+
+class LocalEmbedder:
+    """An ONNX model by hub name or folder. Instances are cheap, and share one session in a process."""
+
+    def __init__(self, model: str | Path = DEFAULT_MODEL) -> None:
+        self.name = str(model)
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        if not texts:
+            return np.zeros((0, 0), dtype=np.float32)
+        with _loading:
+            if self.name not in _models:
+                _models[self.name] = _OnnxModel(download(self.name))
+        return _unit(_models[self.name].embed(_prepared(texts)))
+
+
+class RemoteEmbedder:
+    """An OpenAI-compatible `/embeddings`. Its replies give the dimension."""
+
+    def __init__(self, base_url: str, model: str, api_key: str | None = None) -> None:
+        # The address is no part of the name: moving a model to another server leaves its vectors valid.
+        self.name = model
+        self._base_url = base_url
+        self._api_key = api_key or ""
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        if not texts:
+            return np.zeros((0, 0), dtype=np.float32)
+        prepared = _prepared(texts)
+        try:
+            rows = [
+                row
+                for start in range(0, len(prepared), REMOTE_BATCH)
+                for row in self._request(prepared[start : start + REMOTE_BATCH])
+            ]
+            return _unit(np.array(rows, dtype=np.float32))
+        except openai.APIStatusError as error:
+            raise EmbeddingError(
+                f"The embedding server answered HTTP {error.status_code} for the model {self.name}. "
+                "Check the address, the model's name and the key."
+            ) from error
+        except openai.APIConnectionError as error:
+            raise EmbeddingError(
+                "The embedding server could not be reached, or did not answer in time."
+            ) from error
+        except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:
+            raise EmbeddingError("The embedding server's reply is not one vector for each text.") from error
+
+    def _request(self, texts: list[str]) -> list[list[float]]:
+        client = _client(self._base_url, self._api_key)
+        reply = client.embeddings.create(model=self.name, input=texts, encoding_format="float")
+        if len(reply.data) != len(texts):
+            raise ValueError("wrong count")
+        return [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)]
+
+
+def _prepared(texts: Sequence[str]) -> list[str]:
+    """Servers refuse an empty string, and nothing can encode a lone surrogate."""
+    return [text[:MAX_CHARACTERS].encode(errors="replace").decode().strip() or "." for text in texts]
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    if vectors.ndim != 2 or not (np.isfinite(lengths) & (lengths > 0)).all():
+        raise EmbeddingError("The embedding model returned a vector that is zero or not finite.")
+    return np.asarray(vectors / lengths, dtype=np.float32)

@@ -1,0 +1,112 @@
+"""Reads one generation. The file must not change while it is open: no lock is taken and no journal is read."""
+
+import json
+from collections.abc import Collection
+from datetime import UTC, datetime
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import apsw
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from memory.store import checks, facts, schema, vectors, words
+from memory.store.cache import HotCache, hot_cache
+from memory.store.contents import Contents
+from memory.store.errors import InvalidFile
+from memory.store.records import DOCUMENT_KINDS, FactHit, Hit
+from memory.store.search import search
+from memory.store.snapshot import Snapshot
+
+
+class Reader(Contents):
+    def __init__(self, path: Path | str, *, cache: HotCache = hot_cache) -> None:
+        self._path = Path(path)
+        self._cache = cache
+
+    def __enter__(self) -> Self:
+        self._db, version = schema.open_file(self._path, writable=False)
+        if version == 0:
+            self._db.close()
+            raise InvalidFile("The file is empty, so it is not a Greppa scope.")
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._db.close()
+        if isinstance(error, apsw.CorruptError):
+            raise InvalidFile(f"The scope's file is damaged: {error}") from error
+
+    def search(
+        self,
+        query: str,
+        vector: ArrayLike | None = None,
+        model: str | None = None,
+        limit: int = 8,
+        kinds: Collection[str] | None = None,
+        *,
+        exclude_origin: str | None = None,
+        document_ids: Collection[str] | None = None,
+    ) -> list[Hit]:
+        """The best passages first. A vector from another model than the file's is ignored: see `search_mode`."""
+        usable = self._usable(vector, model)
+        snapshot = self._cache.snapshot(self._db)
+        allowed = self._allowed(snapshot, kinds, exclude_origin, document_ids)
+        if limit < 1 or not len(snapshot) or (allowed is not None and not allowed.any()):
+            return []
+        return search(self._db, snapshot, words.parse(self._db, query), usable, limit, allowed)
+
+    def search_facts(
+        self,
+        query: str,
+        vector: ArrayLike | None = None,
+        model: str | None = None,
+        limit: int = 8,
+        kinds: Collection[str] | None = None,
+        *,
+        now: datetime | None = None,
+    ) -> list[FactHit]:
+        """The best of the current, unexpired facts first."""
+        values = facts.filters(kinds, now or datetime.now(UTC))
+        parsed = words.parse(self._db, query)
+        return facts.search(self._db, parsed, self._usable(vector, model), max(limit, 0), values)
+
+    def warm(self) -> None:
+        """Load the scope into the hot cache ahead of its first search."""
+        self._cache.snapshot(self._db)
+
+    def verify(self) -> list[str]:
+        """What is wrong with the file, in words that quote none of its content; empty if it is sound."""
+        return checks.problems(self._path)
+
+    def _usable(self, vector: ArrayLike | None, model: str | None) -> vectors.Floats | None:
+        if vector is None or model is None:
+            return None
+        query = vectors.checked(np.reshape(vector, (1, -1)), 1)[0]
+        return query if vectors.stored_space(self._db) == vectors.Space(model, len(query)) else None
+
+    def _allowed(
+        self,
+        snapshot: Snapshot,
+        kinds: Collection[str] | None,
+        exclude_origin: str | None,
+        document_ids: Collection[str] | None,
+    ) -> NDArray[np.bool_] | None:
+        allowed = np.full(len(snapshot), document_ids is None)
+        if document_ids is not None:
+            listed = json.dumps(list(document_ids))
+            for rows in self._rows(snapshot, "id IN (SELECT value FROM json_each(?))", listed):
+                allowed[rows] = True
+        if exclude_origin is not None:
+            for rows in self._rows(snapshot, "origin = ?", exclude_origin):
+                allowed[rows] = False
+        for number, kind in enumerate(DOCUMENT_KINDS):
+            if kinds is not None and kind not in kinds:
+                allowed &= snapshot.columns["kind"] != number
+        return None if allowed.all() else allowed
+
+    def _rows(self, snapshot: Snapshot, clause: str, value: str) -> list[slice]:
+        spans = self._db.execute(f"SELECT first, last + 1 FROM documents WHERE {clause}", (value,))
+        return [slice(*snapshot.ids.searchsorted(span)) for span in spans]

@@ -1,0 +1,80 @@
+"""Text and queries become index terms by the same two steps: `spell`, then SQLite's stemming tokenizer.
+
+A query is only ever a list of terms, so nothing that a person types is read as FTS5 syntax.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import apsw
+
+from memory.store.schema import TOKENIZER
+
+# Each term costs one walk of the index, and a pasted page should not cost hundreds.
+MAX_QUERY_TERMS = 64
+MAX_QUERY_CHARACTERS = 8_000
+
+# Thai and Lao, Myanmar, Khmer, kana, Han, and Hangul (whose words carry their particles unspaced).
+_UNSPACED = re.compile(
+    "[\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u3096\u30a1-\u30fa\u30fc"
+    "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af]+"
+)
+# Soft hyphens, emoji selectors, and the optional vowel points of Hebrew and Arabic.
+_UNWRITTEN = re.compile("[\u00ad\ufe00-\ufe0f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u0652]")
+_SIGNED_NAME = re.compile(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z])")
+_SIGNS = {"++": "plusplus", "#": "sharp"}
+_FOLDED = str.maketrans({"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ё": "е", "Ё": "Е"})
+_CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b", re.IGNORECASE)
+
+_FUNCTION_WORDS = """
+    a about after again all also am an and any are aren as at be because been before being both but by can
+    could couldn did didn do does doesn doing don during each for from had has have having he her here hers
+    herself him himself his how i if in into is isn it its itself just me my myself nor not of on or other our
+    ours she should so some such than that the their theirs them themselves then there these they this those
+    to too us very was wasn we were what when where which while who whom whose why will with would you your
+    yours
+"""
+STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    terms: tuple[str, ...]  # stems of the content words, or of all words if it has no others
+
+
+def spell(text: str, *, query: bool = False) -> str:
+    """Rewrite what the tokenizer would lose: unspaced scripts, ligatures, and names such as c++."""
+    if not text.isascii():
+        text = _UNWRITTEN.sub("", unicodedata.normalize("NFKC", text)).translate(_FOLDED)
+        text = _UNSPACED.sub(lambda run: _bigrams(run[0], query), text)
+    if "++" in text or "#" in text:
+        text = _SIGNED_NAME.sub(lambda sign: f"{_SIGNS[sign[0]]} ", text)
+    return text
+
+
+def spelling(text: str) -> str | None:
+    """What to index in the text's place, or None where the text itself will do."""
+    spelled = spell(text)
+    return None if spelled == text else spelled
+
+
+def _bigrams(run: str, query: bool) -> str:
+    pairs = [run[start : start + 2] for start in range(len(run) - 1)]
+    # Single characters are indexed too, since many are words; a query needs them only when it has no pair.
+    return f" {' '.join((pairs or [run]) if query else [*pairs, *run])} "
+
+
+def tokens(db: apsw.Connection, text: str) -> list[tuple[str, str]]:
+    """Each word of a query, in lower case, with its stem."""
+    data = _CONTRACTION.sub("", spell(text[:MAX_QUERY_CHARACTERS], query=True)).encode(errors="replace")
+    tokenizer = db.fts5_tokenizer(TOKENIZER[0], list(TOKENIZER[1:]))
+    found = tokenizer(data, apsw.FTS5_TOKENIZE_QUERY, None)
+    return [(data[start:end].decode().lower(), stem) for start, end, stem in found]
+
+
+def parse(db: apsw.Connection, text: str) -> Query:
+    words = tokens(db, text)
+    stems = [stem for word, stem in words if word not in STOP_WORDS] or [stem for _, stem in words]
+    return Query(text[:MAX_QUERY_CHARACTERS], tuple(dict.fromkeys(stems))[:MAX_QUERY_TERMS])
