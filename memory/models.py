@@ -6,11 +6,14 @@ published.
 
 import uuid
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from greppa.accounts.models import Org, Role, User
+
+TITLE_CHARACTERS = 300
 
 
 class Scope(models.Model):
@@ -38,9 +41,13 @@ class Scope(models.Model):
     passage_count = models.PositiveIntegerField(default=0)
     fact_count = models.PositiveIntegerField(default=0)
     embedding_model = models.CharField(max_length=500, blank=True)
-    # Passages that have no vector of that model yet.
+    dimension = models.PositiveIntegerField(default=0)
+    # How many passages and facts have a vector of that model, and how many still lack one.
+    embedded = models.PositiveIntegerField(default=0)
     unembedded = models.PositiveIntegerField(default=0)
 
+    # A change that erases is waiting, so the file may hold documents that have no row.
+    erasing = models.BooleanField(default=False)
     # Why the last write failed, until one succeeds.
     error = models.TextField(blank=True)
 
@@ -64,6 +71,13 @@ class Scope(models.Model):
     @property
     def owner(self) -> User | Org | None:
         return self.user or self.org
+
+    @property
+    def embedding_progress(self) -> float:
+        """The share of passages and facts that have a vector of the installation's model."""
+        total = self.embedded + self.unembedded
+        usable = self.embedded if self.embedding_model == settings.GREPPA_EMBED_MODEL else 0
+        return usable / total if total else 1.0
 
     @property
     def key(self) -> str:
@@ -105,7 +119,7 @@ class Document(models.Model):
     # Unique within its scope only, because an export keeps its ids wherever it is imported.
     id = models.UUIDField(default=uuid.uuid4, editable=False)
     kind = models.CharField(max_length=10, choices=Kind)
-    title = models.CharField(max_length=300, blank=True)
+    title = models.CharField(max_length=TITLE_CHARACTERS, blank=True)
     at = models.DateTimeField(null=True, blank=True)
     # The conversation that it came from.
     origin = models.CharField(max_length=100, blank=True)
@@ -117,7 +131,8 @@ class Document(models.Model):
     # Of a file.
     filename = models.CharField(max_length=1000, blank=True)
     sha256 = models.CharField(max_length=64, blank=True)
-    has_original = models.BooleanField(default=False)
+    # Its name in the object store. Empty if the file failed, or came in an export.
+    original = models.CharField(max_length=200, blank=True)
     # A label by which a program, such as `greppa sync`, finds the files that it added.
     source = models.CharField(max_length=200, blank=True)
 
@@ -134,11 +149,15 @@ class Document(models.Model):
         indexes = [
             models.Index(fields=["scope", "-created_at", "-row"], name="document_list"),
             models.Index(fields=["scope", "origin"], condition=~Q(origin=""), name="document_origin"),
-            models.Index(fields=["scope"], condition=Q(status="queued"), name="queued_documents"),
+            models.Index(
+                fields=["scope", "status"], condition=~Q(status="indexed"), name="unsettled_documents"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["scope", "id"], name="document_once"),
-            models.UniqueConstraint(fields=["scope", "sha256"], condition=~Q(sha256=""), name="file_once"),
+            models.UniqueConstraint(
+                fields=["scope", "sha256"], condition=~Q(sha256="") & ~Q(status="failed"), name="file_once"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -148,6 +167,10 @@ class Document(models.Model):
     def label(self) -> str:
         """What to call it. A note's first words would be its text, so an untitled one is just "Note"."""
         return self.title or self.filename or self.kind.capitalize()
+
+    @property
+    def has_original(self) -> bool:
+        return bool(self.original)
 
 
 class Change(models.Model):
@@ -173,6 +196,7 @@ class Change(models.Model):
     size = models.PositiveBigIntegerField(default=0)
     hurried = models.BooleanField(default=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
+    # How often its file has been given to a parser.
     attempts = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -193,18 +217,30 @@ class Change(models.Model):
 OPEN = (Change.Status.UNREAD, Change.Status.WAITING)
 
 
-class AuditEntry(models.Model):
-    """Who did what to a scope. It outlives both, and holds no content."""
+class Job(models.Model):
+    """Background work that is due or running. `memory.jobs` keeps the rules."""
 
-    at = models.DateTimeField(default=timezone.now)
-    # Empty for the installation itself: a command or a worker.
-    username = models.CharField(max_length=150, blank=True)
-    scope_id = models.UUIDField(db_index=True)
-    action = models.CharField(max_length=40)
-    detail = models.TextField(blank=True)
+    class Kind(models.TextChoices):
+        DRAIN = "drain"
+        READ = "read"
+        EMBED = "embed"
+        COMPACT = "compact"
+        COLLECT = "collect"
+        ERASE = "erase"
+        DISCARD = "discard"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    # A scope's id; or, for the jobs that outlive a scope, a name in the object store.
+    subject = models.CharField(max_length=200)
+    # Empty while it runs, unless it has been asked for again since it began.
+    due_at = models.DateTimeField(null=True)
+    enqueued_at = models.DateTimeField(null=True)
+    holder = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    failures = models.PositiveIntegerField(db_default=0)
 
     class Meta:
-        verbose_name_plural = "audit entries"
+        constraints = [models.UniqueConstraint(fields=["kind", "subject"], name="job_once")]
 
     def __str__(self) -> str:
-        return f"{self.action} {self.scope_id}"
+        return f"{self.kind} {self.subject}"

@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="AuditEntry",
+            name="Job",
             fields=[
                 (
                     "id",
@@ -24,14 +24,30 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("username", models.CharField(blank=True, max_length=150)),
-                ("scope_id", models.UUIDField(db_index=True)),
-                ("action", models.CharField(max_length=40)),
-                ("detail", models.TextField(blank=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("drain", "Drain"),
+                            ("read", "Read"),
+                            ("embed", "Embed"),
+                            ("compact", "Compact"),
+                            ("collect", "Collect"),
+                            ("erase", "Erase"),
+                            ("discard", "Discard"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("subject", models.CharField(max_length=200)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("enqueued_at", models.DateTimeField(null=True)),
+                ("holder", models.UUIDField(null=True)),
+                ("lease_until", models.DateTimeField(null=True)),
+                ("failures", models.PositiveIntegerField(db_default=0)),
             ],
             options={
-                "verbose_name_plural": "audit entries",
+                "constraints": [models.UniqueConstraint(fields=("kind", "subject"), name="job_once")],
             },
         ),
         migrations.CreateModel(
@@ -62,7 +78,10 @@ class Migration(migrations.Migration):
                 ("passage_count", models.PositiveIntegerField(default=0)),
                 ("fact_count", models.PositiveIntegerField(default=0)),
                 ("embedding_model", models.CharField(blank=True, max_length=500)),
+                ("dimension", models.PositiveIntegerField(default=0)),
+                ("embedded", models.PositiveIntegerField(default=0)),
                 ("unembedded", models.PositiveIntegerField(default=0)),
+                ("erasing", models.BooleanField(default=False)),
                 ("error", models.TextField(blank=True)),
                 (
                     "org",
@@ -111,7 +130,7 @@ class Migration(migrations.Migration):
                 ("size", models.PositiveBigIntegerField(default=0)),
                 ("filename", models.CharField(blank=True, max_length=1000)),
                 ("sha256", models.CharField(blank=True, max_length=64)),
-                ("has_original", models.BooleanField(default=False)),
+                ("original", models.CharField(blank=True, max_length=200)),
                 ("source", models.CharField(blank=True, max_length=200)),
                 (
                     "status",
@@ -268,7 +287,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="document",
             index=models.Index(
-                condition=models.Q(("status", "queued")), fields=["scope"], name="queued_documents"
+                condition=models.Q(("status", "indexed"), _negated=True),
+                fields=["scope", "status"],
+                name="unsettled_documents",
             ),
         ),
         migrations.AddConstraint(
@@ -278,7 +299,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="document",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("sha256", ""), _negated=True),
+                condition=models.Q(
+                    models.Q(("sha256", ""), _negated=True), models.Q(("status", "failed"), _negated=True)
+                ),
                 fields=("scope", "sha256"),
                 name="file_once",
             ),

@@ -1,0 +1,133 @@
+"""The shapes of memory's routes."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from ninja import Field, Schema
+
+from greppa.base.schemas import ErrorOut
+from memory.models import Document
+from memory.recall import DEFAULT_LIMIT
+from memory.store.records import DocumentKind
+
+REFUSALS = {frozenset({400, 401, 403, 404, 413, 429, 503}): ErrorOut}
+BINARY = {"schema": {"type": "string", "format": "binary"}}
+Status = Literal["queued", "indexed", "failed"]
+_AT = "ISO 8601, with or without a time or a zone. Without a zone it is yours; by default it is now."
+
+
+class ScopeOut(Schema):
+    id: UUID
+    name: str
+    kind: str = Field(description="`personal`, `org` or `named`.")
+    role: str = Field(description="Yours: `owner`, `admin`, `member` or `viewer`.")
+    org_id: UUID | None = Field(description="The org that owns it, if a person does not.")
+    version: int = Field(description="Rises with every publish.")
+    size: int = Field(description="Of its file, in bytes.")
+    quota: int | None
+    document_count: int
+    passage_count: int
+    fact_count: int
+    embedding_model: str
+    embedding_progress: float = Field(
+        description="The share with vectors of the installation's model, 0 to 1."
+    )
+    created_at: datetime
+
+
+class NoteIn(Schema):
+    text: str
+    title: str | None = None
+    at: str | None = Field(None, description=_AT)
+
+
+class NoteChanges(Schema):
+    text: str | None = None
+    title: str | None = None
+    at: str | None = None
+
+
+class TurnIn(Schema):
+    speaker: str | None = None
+    text: str
+    id: str | int | None = Field(None, description="Comes back as a hit's `locator.turn`.")
+
+
+class TranscriptIn(Schema):
+    turns: list[TurnIn]
+    title: str | None = None
+    at: str | None = Field(None, description=_AT)
+
+
+class DocumentOut(Schema):
+    id: UUID
+    scope_id: UUID
+    kind: str
+    title: str
+    status: str = Field(description="`queued`, `indexed` (every later search sees it) or `failed`.")
+    error: str | None = Field(description="Why it failed, or what is keeping it queued.")
+    progress: float = Field(description="From 0 to 1.")
+    warnings: list[str] = Field(description="What was left out of a file that was otherwise read.")
+    at: datetime | None
+    created_at: datetime
+    size: int
+    passage_count: int
+    filename: str
+    sha256: str
+    source: str
+    has_original: bool
+
+    @staticmethod
+    def resolve_title(document: Document) -> str:
+        return document.label
+
+    @staticmethod
+    def resolve_error(document: Document) -> str | None:
+        return document.error or None
+
+
+class AcceptedOut(Schema):
+    id: UUID
+    status: str
+    error: str | None = None
+    duplicate: bool = Field(
+        False, description="The scope already held this file, and `id` is that document's."
+    )
+
+
+class PassageOut(Schema):
+    id: str
+    scope_id: UUID
+    scope_name: str
+    document_id: UUID
+    kind: str = Field(description="Its document's.")
+    title: str
+    text: str
+    locator: dict[str, Any] = Field(description="`page`, `sheet`, `heading` or `turn`, where they apply.")
+    position: int = Field(description="In its document, from 0.")
+    speaker: str | None
+    at: datetime | None
+
+
+class HitOut(PassageOut):
+    score: float = Field(description="Orders the hits of one search, and means nothing outside it.")
+    similarity: float | None = Field(description="The cosine to the query; null if searched by keyword only.")
+    coverage: float = Field(description="The share of the query's words that it holds.")
+
+
+class SearchIn(Schema):
+    query: str
+    limit: int = Field(DEFAULT_LIMIT, description="At most 100.")
+    kinds: list[DocumentKind] | None = None
+
+
+class WarningOut(Schema):
+    scope_id: str
+    code: str = Field(description="`keyword_only` or `partly_embedded`.")
+    message: str
+
+
+class SearchOut(Schema):
+    hits: list[HitOut]
+    warnings: list[WarningOut]

@@ -1,0 +1,36 @@
+"""Routes on a scope as a whole."""
+
+from ninja import Router
+
+from greppa.accounts.authentication import ApiRequest
+from greppa.base.schemas import Listing
+from memory import recall, scopes
+from memory.access import readable_scopes
+from memory.api.schemas import BINARY, REFUSALS, ScopeOut, SearchIn, SearchOut
+from memory.downloads import Attachment
+
+SQLITE = "application/vnd.sqlite3"
+
+router = Router(tags=["memory"])
+
+
+@router.get("/scopes", response={200: Listing[ScopeOut], **REFUSALS})
+def list_scopes(request: ApiRequest) -> object:
+    """The scopes that you may read, your personal one first. In paths, `me` stands for that one."""
+    return {"items": readable_scopes(request.auth)}
+
+
+@router.post("/scopes/{scope}/search", response={200: SearchOut, **REFUSALS})
+def search(request: ApiRequest, scope: str, body: SearchIn) -> object:
+    """Passages by keywords and meaning, best first."""
+    return recall.search(request.auth, [scope], body.query, body.limit, body.kinds)
+
+
+@router.get(
+    "/scopes/{scope}/export",
+    response={200: None, **REFUSALS},
+    openapi_extra={"responses": {200: {"content": {SQLITE: BINARY}}}},
+)
+def export_scope(request: ApiRequest, scope: str) -> Attachment:
+    """The scope as one plain SQLite file."""
+    return Attachment(scopes.export_scope(request.auth, scope), SQLITE)

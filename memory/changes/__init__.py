@@ -1,0 +1,15 @@
+"""What the outbox can carry. A drainer imports each app's `changes` module, where `define` adds kinds."""
+
+from memory.changes.documents import DELETE_DOCUMENT, FORGET_ORIGIN, PUT_DOCUMENT, REPLACE_DOCUMENT
+from memory.changes.kinds import KINDS, ChangeKind, Payload, define
+
+__all__ = [
+    "DELETE_DOCUMENT",
+    "FORGET_ORIGIN",
+    "KINDS",
+    "PUT_DOCUMENT",
+    "REPLACE_DOCUMENT",
+    "ChangeKind",
+    "Payload",
+    "define",
+]

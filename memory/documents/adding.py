@@ -1,0 +1,156 @@
+"""Adding text. A document's row and its change are committed together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID, uuid4
+
+from greppa.accounts.actors import Actor
+from greppa.accounts.models import User
+from greppa.base.errors import BadRequest, TooLarge
+from greppa.base.text import checked_text
+from memory import outbox, store
+from memory.access import ScopeRef, access_scope
+from memory.changes import PUT_DOCUMENT, REPLACE_DOCUMENT
+from memory.changes.documents import to_payload
+from memory.documents.fields import When, checked_at, checked_title
+from memory.documents.reading import find, note_text
+from memory.extract import split_note
+from memory.extract.limits import PASSAGE_PIECES
+from memory.extract.splitting import split
+from memory.models import TITLE_CHARACTERS, Change, Document, Scope
+from memory.quotas import check_quota
+from memory.work.settle import announce
+
+# A long novel. More than that is a file.
+NOTE_CHARACTERS = 1_000_000
+TRANSCRIPT_CHARACTERS = 2_000_000
+TRANSCRIPT_TURNS = 50_000
+# Of a speaker's name and a turn's id.
+LABEL_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Turn:
+    speaker: str
+    text: str
+    id: str | int | None = None
+
+
+def add_note(
+    actor: Actor, ref: ScopeRef, *, text: str, title: str | None = None, at: When = None
+) -> Document:
+    scope = access_scope(actor, ref, "write")
+    passages = _note_passages(text)
+    note = store.Document(str(uuid4()), "note", checked_title(title), checked_at(at, actor.user), body=text)
+    with outbox.locked(scope) as current:
+        return _put(current, note, passages, by=actor.user)[0]
+
+
+def edit_note(
+    actor: Actor,
+    ref: ScopeRef,
+    document_id: UUID | str,
+    *,
+    text: str | None = None,
+    title: str | None = None,
+    at: When = None,
+) -> Document:
+    """Changes what is given. The old text is erased like a deleted note's."""
+    scope = access_scope(actor, ref, "write")
+    old = find(scope, document_id)
+    if old.kind != Document.Kind.NOTE:
+        raise BadRequest(f"Only a note can be edited. Delete this {old.kind}, and add it again.")
+    if text is None:
+        text = note_text(actor, ref, old.id)
+    passages = _note_passages(text)
+    title = old.title if title is None else checked_title(title)
+    note = store.Document(str(old.id), "note", title, checked_at(at or old.at, actor.user), body=text)
+    with outbox.locked(scope) as current:
+        return _put(current, note, passages, by=actor.user, row=find(current, old.id))[0]
+
+
+def add_transcript(
+    actor: Actor, ref: ScopeRef, *, turns: Sequence[Turn], title: str | None = None, at: When = None
+) -> Document:
+    scope = access_scope(actor, ref, "write")
+    passages = turn_passages(_checked_turns(turns))
+    if not passages:
+        raise BadRequest("The transcript is empty. Send at least one turn with some text.")
+    transcript = store.Document(str(uuid4()), "transcript", checked_title(title), checked_at(at, actor.user))
+    with outbox.locked(scope) as current:
+        return _put(current, transcript, passages, by=actor.user)[0]
+
+
+def put_document(
+    scope: Scope,
+    document: store.Document,
+    passages: Sequence[store.Passage],
+    *,
+    change_id: str | None = None,
+    hurried: bool = False,
+) -> Change:
+    """Adds or replaces what the product itself wrote, such as an exchange or an episode. Its id is a UUID.
+
+    The scope comes from `memory.access`. Repeats and forgotten origins are as in `outbox.submit`.
+    """
+    with outbox.locked(scope) as current:
+        if change := outbox.earlier(current, change_id, document.origin or ""):
+            return change
+        row = current.documents.filter(id=document.id).first()
+        return _put(current, document, passages, row=row, change_id=change_id, hurried=hurried)[1]
+
+
+def turn_passages(turns: Sequence[Turn]) -> list[store.Passage]:
+    """A passage never spans two turns. A long turn gives several, and a blank one none."""
+    return [
+        store.Passage(text, {} if turn.id is None else {"turn": turn.id}, turn.speaker.strip() or None)
+        for turn in turns
+        for text in split(turn.text, PASSAGE_PIECES)
+    ]
+
+
+def _note_passages(text: str) -> list[store.Passage]:
+    passages = split_note(checked_text(text, name="note", limit=NOTE_CHARACTERS))
+    if not passages:
+        raise BadRequest("The note has only markup and no words. Send some text.")
+    return [store.Passage(passage.text, passage.locator) for passage in passages]
+
+
+def _checked_turns(turns: Sequence[Turn]) -> Sequence[Turn]:
+    if len(turns) > TRANSCRIPT_TURNS or sum(len(turn.text) for turn in turns) > TRANSCRIPT_CHARACTERS:
+        raise TooLarge(
+            f"The transcript is too long: the limit is {TRANSCRIPT_TURNS:,} turns and "
+            f"{TRANSCRIPT_CHARACTERS:,} characters. Send it in parts."
+        )
+    for number, turn in enumerate(turns, start=1):
+        checked_text(turn.text, name=f"text of turn {number}", limit=TRANSCRIPT_CHARACTERS, blank=True)
+        checked_text(turn.speaker, name=f"speaker of turn {number}", limit=LABEL_CHARACTERS, blank=True)
+        checked_text(str(turn.id), name=f"id of turn {number}", limit=LABEL_CHARACTERS, blank=True)
+    return turns
+
+
+def _put(
+    scope: Scope,
+    document: store.Document,
+    passages: Sequence[store.Passage],
+    *,
+    by: User | None = None,
+    row: Document | None = None,
+    change_id: str | None = None,
+    hurried: bool = True,
+) -> tuple[Document, Change]:
+    """Replaces the document of `row`, if there is one."""
+    kind = REPLACE_DOCUMENT if row else PUT_DOCUMENT
+    row = row or Document(scope=scope, id=UUID(document.id), kind=document.kind, added_by=by)
+    size = sum(len(passage.text.encode()) for passage in passages)
+    if size > row.size:
+        check_quota(scope, size - row.size)
+    row.title, row.at, row.origin = document.title[:TITLE_CHARACTERS], document.at, document.origin or ""
+    row.size, row.passage_count = size, len(passages)
+    row.status, row.progress, row.error = Document.Status.QUEUED, 0, ""
+    row.save()
+    announce(row)
+    payload = to_payload(document, passages)
+    return row, outbox.append(
+        scope, kind, payload, change_id=change_id, document_id=row.id, origin=row.origin, hurried=hurried
+    )

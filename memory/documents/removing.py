@@ -1,0 +1,34 @@
+"""Removing documents. The row goes at once, and with it every way to read the text; the file follows."""
+
+from uuid import UUID
+
+from greppa.accounts.actors import Actor
+from greppa.accounts.models import User
+from memory import originals, outbox
+from memory.access import ScopeRef, access_scope, personal_scope
+from memory.changes import DELETE_DOCUMENT, FORGET_ORIGIN
+from memory.documents.reading import find
+from memory.models import Change
+from memory.work.settle import announce
+
+
+def delete_document(actor: Actor, ref: ScopeRef, document_id: UUID | str) -> Change:
+    with outbox.locked(access_scope(actor, ref, "write")) as scope:
+        document = find(scope, document_id)
+        announce(document, "deleted")
+        originals.discard(document.original)
+        # Only an unread file could reach the drainer after its own delete.
+        scope.changes.filter(status=Change.Status.UNREAD, document_id=document.id).delete()
+        document.delete()
+        return outbox.append(scope, DELETE_DOCUMENT, {"id": str(document.id)}, document_id=document.id)
+
+
+def forget_conversation(user: User, conversation_id: UUID | str) -> Change:
+    """Removes the documents and facts that came from it, those still waiting too, and refuses later ones.
+
+    A conversation writes to its user's personal scope only.
+    """
+    origin = str(conversation_id)
+    with outbox.locked(personal_scope(user)) as scope:
+        scope.documents.filter(origin=origin).delete()
+        return outbox.submit(scope, FORGET_ORIGIN, {"origin": origin}, change_id=outbox.forget_id(origin))

@@ -1,0 +1,31 @@
+"""Files on their way out. They are sent in chunks, and as attachments, which a browser never renders."""
+
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from asgiref.sync import sync_to_async
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+
+@dataclass(frozen=True)
+class Download:
+    filename: str
+    size: int
+    chunks: Iterator[bytes]
+
+
+class Attachment(StreamingHttpResponse):
+    def __init__(self, download: Download, content_type: str = "application/octet-stream") -> None:
+        super().__init__(download.chunks, content_type=content_type)
+        name = " ".join(PurePosixPath(download.filename).name.split())
+        self["Content-Disposition"] = content_disposition_header(True, name) or "attachment"
+        self["Content-Length"] = download.size
+        self["Cache-Control"] = "private, no-store"
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        # Under ASGI, Django would read the whole of a synchronous iterator before sending any of it.
+        chunks = iter(self)
+        while chunk := await sync_to_async(lambda: next(chunks, b""), thread_sensitive=False)():
+            yield chunk

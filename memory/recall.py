@@ -1,0 +1,134 @@
+"""Searching scopes. Each file is searched alone, after access to it is decided, and rankings merge by rank.
+
+A scope that answered by keyword only, or not at all, is named in the result.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.conf import settings
+
+from greppa.accounts.actors import Actor
+from greppa.base.errors import BadRequest, Refusal
+from greppa.base.text import checked_text
+from greppa.providers.embeddings import Vectors
+from memory.access import ScopeRef, access_scope
+from memory.embedding import embed_promptly
+from memory.files import open_scope
+from memory.hits import Hit, fact_hit, passage_hit, signals
+from memory.models import Scope
+from memory.references import without_deleted
+from memory.store import fuse
+
+DEFAULT_LIMIT = 8
+LARGEST_LIMIT = 100
+# A question with a page pasted into it.
+QUERY_CHARACTERS = 100_000
+# How much further to look while the file still holds deleted documents, whose hits are dropped.
+ERASING_MARGIN = 200
+
+
+@dataclass
+class Recalled:
+    hits: list[Hit] = field(default_factory=list)
+    facts: list[Hit] = field(default_factory=list)
+    # Each {scope_id, code, message}. The code is `keyword_only`, `partly_embedded`, or that of a refusal.
+    warnings: list[dict[str, str]] = field(default_factory=list)
+
+
+def search(
+    actor: Actor,
+    scope_ids: Iterable[ScopeRef],
+    query: str,
+    limit: int = DEFAULT_LIMIT,
+    kinds: Collection[str] | None = None,
+    *,
+    facts: int = 0,
+    exclude_origin: UUID | str | None = None,
+    document_ids: Collection[UUID | str] | None = None,
+) -> Recalled:
+    """The best `limit` passages of those kinds of document, and the best `facts` current facts.
+
+    Raises a refusal only if none of the scopes could be searched.
+    """
+    checked_text(query, name="query", limit=QUERY_CHARACTERS)
+    if not 1 <= limit <= LARGEST_LIMIT:
+        raise BadRequest(f"The limit must be between 1 and {LARGEST_LIMIT}.")
+    scopes: dict[UUID, Scope] = {}
+    refusals: dict[str, Refusal] = {}
+    for ref in scope_ids:
+        try:
+            scope = access_scope(actor, ref)
+            scopes[scope.id] = scope
+        except Refusal as refusal:
+            refusals[str(ref)] = refusal
+
+    filled = [scope for scope in scopes.values() if scope.passage_count or (facts and scope.fact_count)]
+    embedded = embed_promptly([query]) if any(map(_has_vectors, filled)) else None
+    vector, model = None if embedded is None else embedded[0], settings.GREPPA_EMBED_MODEL
+    recalled, passages, found_facts = Recalled(), [], []
+    for scope in filled:
+        try:
+            with open_scope(scope).read() as reader:
+                assert reader
+                found = reader.search(
+                    query,
+                    vector,
+                    model,
+                    limit + ERASING_MARGIN * scope.erasing,
+                    kinds,
+                    exclude_origin=str(exclude_origin) if exclude_origin else None,
+                    document_ids=None if document_ids is None else [str(id_) for id_ in document_ids],
+                )
+                known = reader.search_facts(query, vector, model, facts) if facts else []
+        except Refusal as refusal:
+            refusals[str(scope.id)] = refusal
+            del scopes[scope.id]
+            continue
+        passages.append(without_deleted(scope, [passage_hit(scope, hit) | signals(hit) for hit in found]))
+        found_facts.append([fact_hit(scope, hit.fact) | signals(hit) for hit in known])
+        recalled.warnings += shortfall(scope, vector)
+
+    if refusals and not scopes:
+        raise next(iter(refusals.values()))
+    recalled.warnings += [_warning(ref, refusal.code, refusal.message) for ref, refusal in refusals.items()]
+    recalled.hits, recalled.facts = _merged(passages)[:limit], _merged(found_facts)[:facts]
+    return recalled
+
+
+def _has_vectors(scope: Scope) -> bool:
+    return bool(scope.embedded) and scope.embedding_model == settings.GREPPA_EMBED_MODEL
+
+
+def _merged(rankings: list[list[Hit]]) -> list[Hit]:
+    """Scores of different files don't compare. Among hits of one rank, the nearer to the query goes first."""
+    rankings = [ranking for ranking in rankings if ranking]
+    if len(rankings) == 1:
+        return rankings[0]
+    places = [[(scope, rank) for rank in range(len(ranking))] for scope, ranking in enumerate(rankings)]
+    hits = [rankings[scope][rank] | {"score": score} for (scope, rank), score in fuse(places)]
+    return sorted(hits, key=lambda hit: (-hit["score"], -(hit["similarity"] or 0) - hit["coverage"]))
+
+
+def shortfall(scope: Scope, vector: Vectors | None) -> list[dict[str, str]]:
+    """The warning, if any, that a search of the scope with this query vector deserves."""
+    if scope.embedded and not _has_vectors(scope):
+        cause = "it was made with another embedding model, and is being embedded again"
+    elif not scope.embedded:
+        cause = "its vectors have yet to be made"
+    elif vector is None:
+        cause = "the embedding model is not answering"
+    elif len(vector) != scope.dimension:
+        cause = "the embedding model has changed under its name, so the administrator must re-embed it"
+    elif scope.unembedded:
+        done = f"{scope.embedded:,} of {scope.embedded + scope.unembedded:,} passages"
+        message = f"“{scope.name}” is being embedded ({done}). The rest was searched by keyword only."
+        return [_warning(scope.id, "partly_embedded", message)]
+    else:
+        return []
+    return [_warning(scope.id, "keyword_only", f"“{scope.name}” was searched by keyword only: {cause}.")]
+
+
+def _warning(scope_id: ScopeRef, code: str, message: str) -> dict[str, str]:
+    return {"scope_id": str(scope_id), "code": code, "message": message}

@@ -1,0 +1,140 @@
+"""A scope as one plain SQLite file, and back. Originals are no part of it."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+
+from greppa.accounts.actors import Actor
+from greppa.accounts.models import User
+from greppa.base.errors import BadRequest, Conflict
+from greppa.base.text import storable
+from memory import audit, jobs, outbox, store
+from memory.access import ScopeRef, access_scope
+from memory.downloads import Download
+from memory.files import open_scope
+from memory.models import TITLE_CHARACTERS, Document, Scope
+from memory.quotas import check_quota
+from memory.work.settle import Contents, settle
+
+# A delete is published within a second or two, unless no worker runs.
+ERASING_SECONDS = 5
+CHUNK_BYTES = 1024 * 1024
+_SHA256 = re.compile("[0-9a-f]{64}")
+
+
+def export_scope(actor: Actor, ref: ScopeRef) -> Download:
+    scope = access_scope(actor, ref)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "memory.sqlite")
+        export_file(scope, path, by=actor.user)
+        size, file = path.stat().st_size, path.open("rb")
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+
+    return Download(f"{scope.name.replace('/', '-')}.sqlite", size, chunks())
+
+
+def export_file(scope: Scope, destination: Path, *, by: User | None = None) -> None:
+    """Writes what is published to `destination`, once deletes that are waiting have had time to join it."""
+    with open_scope(_after_deletes(scope)).path() as path:
+        if path:
+            shutil.copyfile(path, destination)
+    if not path:
+        destination.write_bytes(b"")
+        with store.Writer(destination):
+            pass
+    audit.record(by, scope, "exported")
+
+
+def import_scope(actor: Actor, ref: ScopeRef, *, source: Path) -> store.Info:
+    return import_file(access_scope(actor, ref, "write"), source, by=actor.user)
+
+
+def import_file(scope: Scope, source: Path, *, by: User | None = None) -> store.Info:
+    """Adds an export's documents and facts to a scope, replacing those with the same ids. Describes it.
+
+    It is published on return, and repeating it adds nothing twice. Into a scope that has no file yet,
+    passages keep their numbers too, so that citations of them still open.
+    """
+    try:
+        store.validate(source)
+        with store.Reader(source) as reader:
+            info = reader.info()
+            rows = [_row(scope, reader, document, by) for document in reversed(reader.documents())]
+    except store.InvalidFile as error:
+        raise BadRequest(str(error)) from error
+    scope = _after_deletes(scope)
+    if scope.erasing:
+        raise Conflict("Deletes in this scope are still waiting to be published. Try again once they are.")
+    check_quota(scope, info.bytes - info.free_bytes)
+
+    def merge(path: Path, existed: bool) -> Contents:
+        if existed:
+            with store.Writer(path) as writer, store.Reader(source) as reader:
+                writer.copy_from(reader)
+        else:
+            shutil.copyfile(source, path)
+            store.adopt(path)
+        return Contents.of(path)
+
+    written = open_scope(scope).write(merge)
+    with outbox.locked(scope) as current:
+        _save_rows(current, rows)
+        settle(current, written.version, written.value, [row.id for row in rows])
+        if scope.version:
+            jobs.schedule(jobs.Kind.COMPACT, scope.id, seconds=settings.GREPPA_GRACE_SECONDS)
+        audit.record(by, scope, "imported", documents=info.documents, facts=info.facts)
+    return info
+
+
+def _after_deletes(scope: Scope) -> Scope:
+    outbox.poll(lambda: not Scope.objects.filter(id=scope.id, erasing=True).exists(), ERASING_SECONDS)
+    with outbox.locked(scope) as current:
+        return current
+
+
+def _row(scope: Scope, reader: store.Reader, document: store.Document, by: User | None) -> Document:
+    try:
+        if str(id_ := UUID(document.id)) != document.id:
+            raise ValueError
+    except ValueError:
+        raise BadRequest("This scope cannot be imported: a document's id is not a UUID.") from None
+    passages = reader.document_passages(document.id)
+    size, sha256 = document.details.get("size"), str(document.details.get("sha256"))
+    return Document(
+        scope=scope,
+        id=id_,
+        kind=document.kind,
+        title=storable(document.title)[:TITLE_CHARACTERS],
+        at=document.at,
+        origin=storable(document.origin or "")[:100],
+        added_by=by,
+        size=size
+        if isinstance(size, int) and 0 <= size < 2**40
+        else sum(len(p.text.encode()) for p in passages),
+        filename=storable(str(document.details.get("filename", "")))[:1000],
+        sha256=sha256 if _SHA256.fullmatch(sha256) else "",
+        passage_count=len(passages),
+    )
+
+
+def _save_rows(scope: Scope, rows: list[Document]) -> None:
+    """A file that the scope already has under another id keeps the claim to those bytes."""
+    claims = dict(scope.documents.exclude(sha256="").values_list("sha256", "id"))
+    for row in rows:
+        if row.sha256 and claims.setdefault(row.sha256, row.id) != row.id:
+            row.sha256 = ""
+    Document.objects.bulk_create(
+        rows,
+        batch_size=1000,
+        update_conflicts=True,
+        unique_fields=["scope", "id"],
+        update_fields=["kind", "title", "at", "origin", "passage_count", "status", "progress", "error"],
+    )

@@ -1,0 +1,143 @@
+"""A scope's life. Each step is committed with its audit entry."""
+
+from django.db import transaction
+
+from greppa.accounts.actors import Actor
+from greppa.accounts.models import Membership, Org, Role, User
+from greppa.base.errors import BadRequest, Conflict, Forbidden
+from greppa.base.notices import ACCESS_CHANGED, notify
+from greppa.base.text import checked_text, missing
+from memory import audit, jobs, outbox
+from memory.access import ScopeRef, access_scope
+from memory.models import Scope, ScopeMember
+from memory.quotas import check_transfer
+
+NAME_CHARACTERS = 100
+# A new conversation searches every scope that its user may read.
+SCOPES_PER_OWNER = 200
+
+
+@transaction.atomic
+def create_scope(actor: Actor, *, name: str, org: Org | None = None) -> Scope:
+    """A named scope, owned by the actor or by an org in which they are more than a viewer."""
+    actor.require_write()
+    if not actor.is_valid or actor.scope_ids is not None:
+        raise Forbidden("This API key is limited to certain scopes. Use a key that is not.")
+    if org:
+        _require_place_in(org, actor.user)
+    _require_room(org or actor.user)
+    scope = Scope.objects.create(
+        kind=Scope.Kind.NAMED, name=_checked_name(name), org=org, user=None if org else actor.user
+    )
+    if org:
+        ScopeMember.objects.create(scope=scope, user=actor.user, role=Role.OWNER)
+    audit.record(actor.user, scope, "created")
+    scope.role = Role.OWNER
+    return scope
+
+
+@transaction.atomic
+def rename_scope(actor: Actor, ref: ScopeRef, *, name: str) -> Scope:
+    scope = access_scope(actor, ref, "manage")
+    scope.name = _checked_name(name)
+    scope.save(update_fields=["name"])
+    audit.record(actor.user, scope, "renamed")
+    return scope
+
+
+def transfer_scope(actor: Actor, ref: ScopeRef, *, to: User | Org) -> Scope:
+    """Gives a named scope to an org of the actor's, or to one of the scope's members."""
+    scope = _owned(actor, ref, "transfer")
+    if isinstance(to, Org):
+        _require_place_in(to, actor.user)
+    elif to != actor.user and not scope.members.filter(user=to).exists():
+        raise BadRequest("A scope can be given only to one of its members. Add them first.")
+    with transaction.atomic():
+        moved = hand_over(scope, to=to, by=actor.user)
+        if to != actor.user:
+            role = Role.OWNER if isinstance(to, Org) else Role.ADMIN
+            ScopeMember.objects.update_or_create(scope=scope, user=actor.user, defaults={"role": role})
+    moved.role = access_scope(actor, scope.id).role
+    return moved
+
+
+def hand_over(scope: Scope, *, to: User | Org, by: User | None) -> Scope:
+    """Changes the owner. Members stay, unless the new owner is an org that they are not in."""
+    if scope.kind != Scope.Kind.NAMED:
+        raise BadRequest("A personal scope and an org's own scope cannot be transferred. Export it instead.")
+    with outbox.locked(scope) as current:
+        if current.owner == to:
+            return current
+        _require_room(to)
+        _tell_readers(current)
+        audit.record(by, current, "given_up", subject=current.user)
+        if isinstance(to, Org):
+            current.user, current.org = None, to
+            current.members.exclude(user__memberships__org=to).delete()
+        else:
+            check_transfer(current, to)
+            current.user, current.org = to, None
+            current.members.filter(user=to).delete()
+            current.members.filter(role=Role.OWNER).update(role=Role.ADMIN)
+        current.save(update_fields=["user", "org"])
+        audit.record(by, current, "transferred", subject=current.user)
+    return current
+
+
+def delete_scope(actor: Actor, ref: ScopeRef) -> None:
+    """Deleting a personal scope or an org's own leaves an empty one in its place, under a new id."""
+    destroy(_owned(actor, ref, "delete"), by=actor.user)
+
+
+def destroy(scope: Scope, *, by: User | None) -> None:
+    with transaction.atomic():
+        _erase(scope, by)
+        if scope.kind != Scope.Kind.NAMED:
+            fields = {name: getattr(scope, name) for name in ("kind", "name", "user_id", "org_id", "quota")}
+            Scope.objects.create(**fields)
+
+
+@transaction.atomic
+def delete_scopes_of(owner: User | Org, *, by: User | None = None) -> None:
+    """Call it in the transaction that deletes the owner."""
+    for scope in owner.scopes.order_by("id"):
+        _erase(scope, by)
+
+
+def _erase(scope: Scope, by: User | None) -> None:
+    with outbox.locked(scope) as current:
+        _tell_readers(current)
+        audit.record(by, current, "deleted")
+        jobs.schedule(jobs.Kind.ERASE, current.key)
+        current.delete()
+
+
+def _owned(actor: Actor, ref: ScopeRef, verb: str) -> Scope:
+    scope = access_scope(actor, ref, "manage")
+    if scope.role != Role.OWNER:
+        raise Forbidden(f"Only an owner may {verb} a scope, and your role in this one is {scope.role}.")
+    return scope
+
+
+def _require_place_in(org: Org, user: User) -> None:
+    membership = Membership.objects.filter(org=org, user=user).first()
+    if membership is None:
+        raise missing("org")
+    if membership.role == Role.VIEWER:
+        raise Forbidden("A viewer may not add scopes to an org. Ask its owner.")
+
+
+def _require_room(owner: User | Org) -> None:
+    if owner.scopes.count() >= SCOPES_PER_OWNER:
+        raise Conflict(f"One owner can have {SCOPES_PER_OWNER} scopes. Delete one first.")
+
+
+def _checked_name(name: str) -> str:
+    return " ".join(checked_text(name, name="scope's name", limit=NAME_CHARACTERS).split())
+
+
+def _tell_readers(scope: Scope) -> None:
+    owners = scope.org.memberships.values_list("user", flat=True) if scope.org else [scope.user_id]
+    for user_id in {*owners, *scope.members.values_list("user", flat=True)}:
+        if user_id:
+            notify(user_id, ACCESS_CHANGED)

@@ -1,0 +1,59 @@
+"""The members of named scopes. An org's own scope has the org's members, and a personal one has none."""
+
+from greppa.accounts.actors import Actor
+from greppa.accounts.models import Role, User
+from greppa.base.errors import BadRequest, Forbidden
+from greppa.base.notices import ACCESS_CHANGED, notify
+from greppa.base.text import missing
+from memory import audit, outbox
+from memory.access import ScopeRef, access_scope
+from memory.models import Scope, ScopeMember
+
+
+def list_members(actor: Actor, ref: ScopeRef) -> list[ScopeMember]:
+    scope = access_scope(actor, ref)
+    members = scope.members.select_related("user").order_by("user__username")
+    return list(members.filter(user__memberships__org=scope.org_id) if scope.org_id else members)
+
+
+def set_member(actor: Actor, ref: ScopeRef, *, user: User, role: str) -> ScopeMember:
+    """Adds a member or changes their role. Only a scope of an org has owners among its members."""
+    scope = access_scope(actor, ref, "manage")
+    if scope.kind != Scope.Kind.NAMED:
+        raise BadRequest("Only a named scope has members of its own. Create one to share.")
+    if role not in Role.values:
+        raise BadRequest(f"The role must be one of {', '.join(Role.values)}.")
+    with outbox.locked(scope) as current:
+        if current.user and (user == current.user or role == Role.OWNER):
+            raise BadRequest(f"This scope's one owner is {current.user}. Transfer it to change that.")
+        if current.org and not current.org.memberships.filter(user=user).exists():
+            raise BadRequest("They are not in the org that owns this scope. Invite them to it first.")
+        if role == Role.OWNER or _is_owner(scope, user):
+            _require_owner(scope)
+        member, _ = ScopeMember.objects.update_or_create(scope=scope, user=user, defaults={"role": role})
+        audit.record(actor.user, scope, "member_set", subject=user, role=role)
+        notify(user.pk, ACCESS_CHANGED)
+    return member
+
+
+def remove_member(actor: Actor, ref: ScopeRef, *, user: User) -> None:
+    """Anyone may remove themselves."""
+    leaving = user == actor.user
+    scope = access_scope(actor, ref, "read" if leaving else "manage")
+    actor.require_write()
+    with outbox.locked(scope):
+        if _is_owner(scope, user):
+            _require_owner(scope)
+        if not scope.members.filter(user=user).delete()[0]:
+            raise missing("member")
+        audit.record(actor.user, scope, "member_removed", subject=user)
+        notify(user.pk, ACCESS_CHANGED)
+
+
+def _is_owner(scope: Scope, user: User) -> bool:
+    return scope.members.filter(user=user, role=Role.OWNER).exists()
+
+
+def _require_owner(scope: Scope) -> None:
+    if scope.role != Role.OWNER:
+        raise Forbidden("Only an owner may make, change or remove an owner.")

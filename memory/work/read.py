@@ -1,0 +1,60 @@
+"""Reading uploaded files into passages, apart from the drainer, so that a slow file holds up no note."""
+
+from django.db.models import F, OuterRef, Subquery
+
+from greppa.base.database import release_connection
+from greppa.base.errors import NotFound
+from greppa.base.text import storable
+from memory import jobs, originals, outbox
+from memory.changes.documents import pack
+from memory.extract import Extracted, ExtractionError, extract
+from memory.models import TITLE_CHARACTERS, Change, Document, Scope
+from memory.store import Passage
+from memory.work.settle import TEXT_PROGRESS, announce, fail
+
+# A parser that is killed this often is being killed by its file, as when it takes all the machine's memory.
+PARSER_ATTEMPTS = 5
+# Administrators see a change's error, and the cause may name a part of the file, so the document keeps that.
+FAILED_FILE = "The file could not be read."
+
+
+def read_next_file(scope: Scope) -> None:
+    """Reads the smallest of the files that have been tried least."""
+    unread = scope.changes.filter(status=Change.Status.UNREAD)
+    sizes = scope.documents.filter(id=OuterRef("document_id")).values("size")
+    change = unread.order_by("attempts", Subquery(sizes), "id").first()
+    if change is None or change.document_id is None:
+        return
+    row, documents = unread.filter(pk=change.pk), scope.documents.filter(id=change.document_id)
+    jobs.schedule(jobs.Kind.READ, scope.id)
+    if (document := documents.first()) is None:
+        return
+    try:
+        data = originals.read(document.original)
+        if change.attempts >= PARSER_ATTEMPTS:
+            raise ExtractionError("The parser was stopped each time that it read this file. Split it.")
+        row.update(attempts=F("attempts") + 1)
+        release_connection()
+        extracted = extract(data, document.filename)
+    except (ExtractionError, NotFound) as error:
+        with outbox.locked(scope):
+            if row.update(status=Change.Status.FAILED, error=FAILED_FILE, **outbox.EMPTIED):
+                fail(documents.get(), storable(str(error)))
+        return
+    _hand_to_drainer(scope, change, document, extracted)
+
+
+def _hand_to_drainer(scope: Scope, change: Change, document: Document, extracted: Extracted) -> None:
+    title = storable(document.title or extracted.title)[:TITLE_CHARACTERS]
+    payload = {"document": (change.payload or {})["document"] | {"title": title}}
+    packed = pack([Passage(passage.text, passage.locator) for passage in extracted.passages])
+    size = sum(len(passage.text) for passage in extracted.passages)
+    with outbox.locked(scope):
+        # A document that was deleted meanwhile took this row with it.
+        row = scope.changes.filter(pk=change.pk, status=Change.Status.UNREAD)
+        if row.update(status=Change.Status.WAITING, payload=payload, passages=packed, size=size):
+            document.title, document.warnings = title, extracted.warnings
+            document.passage_count, document.progress = len(extracted.passages), TEXT_PROGRESS / 2
+            document.save(update_fields=["title", "warnings", "passage_count", "progress"])
+            announce(document)
+            jobs.schedule(jobs.Kind.DRAIN, scope.id)
