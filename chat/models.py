@@ -36,7 +36,12 @@ class Conversation(models.Model):
     updated_at = models.DateTimeField(db_default=Now())
 
     class Meta:
-        indexes = [models.Index(fields=["user", "-updated_at", "-id"], name="conversation_list")]
+        indexes = [
+            models.Index(fields=["user", "-updated_at", "-id"], name="conversation_list"),
+            models.Index(
+                fields=["updated_at"], condition=models.Q(temporary=True), name="temporary_conversations"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["user", "imported_as"], condition=~models.Q(imported_as=""), name="imported_once"

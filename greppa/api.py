@@ -1,10 +1,12 @@
 """The HTTP API: every app's routes behind one authentication and one error format."""
 
 import logging
+from collections.abc import Sequence
 
 from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
@@ -14,7 +16,16 @@ import greppa.portability.api
 import greppa.teams.api
 import memory.api
 from greppa.accounts.authentication import BearerKey, LoginCookie
-from greppa.base.errors import BadRequest, Forbidden, Refusal, TooLarge, Unauthorized, Unavailable
+from greppa.base.errors import (
+    BadRequest,
+    Forbidden,
+    NotFound,
+    Refusal,
+    TooLarge,
+    Unauthorized,
+    Unavailable,
+    invalid,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -27,16 +38,22 @@ def refuse(refusal: Refusal) -> HttpResponse:
     return JsonResponse({"error": refusal.as_json()}, status=refusal.status, headers=refusal.headers)
 
 
+def _field(location: Sequence[object]) -> Sequence[object]:
+    """Without the names of the body and of the route's argument, which mean nothing to the caller."""
+    return location[2:] if location[0] == "body" else location[1:]
+
+
 @api.exception_handler(Exception)
 def on_error(request: HttpRequest, error: Exception) -> HttpResponse:
     match error:
         case Refusal():
             return refuse(error)
+        case Http404():
+            return refuse(NotFound("There is nothing at this address. /api/v1/docs lists the routes."))
         case AuthenticationError():
             return refuse(Unauthorized("Log in, or send `Authorization: Bearer KEY`."))
         case ValidationError():
-            causes = (f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg']}" for e in error.errors[:5])
-            return refuse(BadRequest(f"The request is not valid. {'; '.join(causes)}."))
+            return refuse(invalid((_field(problem["loc"]), problem["msg"]) for problem in error.errors))
         case RequestDataTooBig() | HttpError(__cause__=RequestDataTooBig()):
             return refuse(TooLarge("The request's body is too large. Send long text as a file."))
         case HttpError(status_code=403):
@@ -50,5 +67,10 @@ def on_error(request: HttpRequest, error: Exception) -> HttpResponse:
     return JsonResponse({"error": cause}, status=500)
 
 
-for kind in (AuthenticationError, ValidationError, HttpError):
+for kind in (AuthenticationError, ValidationError, HttpError, Http404):
     api.exception_handler(kind)(on_error)
+
+
+@csrf_exempt
+def unknown_route(request: HttpRequest) -> HttpResponse:
+    return on_error(request, Http404())

@@ -1,10 +1,11 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import include, path, re_path
 
-from greppa.api import api
+from greppa.api import api, unknown_route
 
 urlpatterns = [
     path("api/v1/", api.urls),
+    re_path("^api/", unknown_route),
     path("admin/", admin.site.urls),
     path("", include("greppa.health")),
     path("", include("greppa.teams.urls")),

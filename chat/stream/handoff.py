@@ -21,9 +21,7 @@ LOOK_SECONDS = 1.0
 class State:
     """What Postgres says about an answer."""
 
-    # Its text is saved.
-    finished: bool = False
-    # Its ending has been logged too, under this id, and nothing more will be.
+    # Its ending has been logged, under this id, and nothing more will be.
     closed: bool = False
     last_event_id: str = ""
 
@@ -81,7 +79,7 @@ class Handoff:
         """Batches of events, up to an ending. An empty batch says only that the reading is alive."""
         feed, gate = self._feed, self._gate
         heard = looked = feed.now()
-        batch = await self._look(state, quiet=False)
+        batch = await self._look(state)
         while True:
             yield batch
             if gate.ended:
@@ -97,37 +95,46 @@ class Handoff:
             batch = [] if self._unplaced else gate.admit(arrivals or ())
             due = feed.now() - looked >= LOOK_SECONDS
             if not gate.ended and (due or gate.jumped or arrivals is None):
-                quiet = not batch and feed.now() - heard >= LOOK_SECONDS
-                batch += await self._look(await feed.state(), quiet=quiet)
+                batch += await self._look(await feed.state())
                 looked = feed.now()
 
-    async def _look(self, state: State, *, quiet: bool) -> list[Event]:
-        """`state` was read before the log is: if it says closed, a log without the ending will never have it."""
+    async def _look(self, state: State) -> list[Event]:
+        """`state` is older than this read of the log: if it is closed, a missing ending will never come."""
         feed, gate = self._feed, self._gate
         if self._unplaced == state.last_event_id:
             gate.ended = True
             return (await feed.stored())[-1:]
         batch = await self._replay()
         gate.jumped = False
-        if not gate.ended and (state.closed or (state.finished and quiet and not batch)):
+        if batch is None:
+            # Postgres must not stand in for a log that may come back. Its token has no id, so a reader who
+            # dropped after it would resume with no cursor, and be given the same text again by the log.
+            return []
+        if state.closed and not gate.ended:
             gate.ended = True
             return [events.reset("replay"), *await feed.stored()]
         return batch
 
-    async def _replay(self) -> list[Event]:
+    async def _replay(self) -> list[Event] | None:
         gate = self._gate
         logged = await self._feed.logged(gate.cursor)
         if logged is None:
-            return []
+            return None
         if not self._unplaced:
             return gate.admit(logged)
-        self._unplaced = None
         first = logged[0] if logged else None
-        if gate.cursor and first and first.id:
+        if (
+            gate.cursor
+            and first
+            and first.id
+            and (first.id == gate.cursor or first.id.attempt > gate.cursor.attempt)
+        ):
+            self._unplaced = None
             if first.id == gate.cursor and first.is_ending:
                 gate.ended = True
                 return [first._replace(id=None)]
-            if first.id == gate.cursor or first.id.attempt > gate.cursor.attempt:
-                return gate.admit(logged)
-        gate.cursor = None
-        return [events.reset("replay"), *gate.admit(await self._feed.logged(None) or ())]
+            return gate.admit(logged)
+        if (everything := await self._feed.logged(None)) is None:
+            return None
+        self._unplaced = gate.cursor = None
+        return [events.reset("replay"), *gate.admit(everything)]

@@ -1,6 +1,8 @@
 """Refusals. Each names its cause and what to do, and reads the same over HTTP and the websocket."""
 
 import math
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 
 class Refusal(Exception):
@@ -74,3 +76,9 @@ class RateLimited(Refusal):
 class Unavailable(Refusal):
     status = 503
     code = "unavailable"
+
+
+def invalid(problems: Iterable[tuple[Sequence[object], str]]) -> BadRequest:
+    """From a validator's findings, each the path to a field and what is wrong with it."""
+    causes = (f"{'.'.join(map(str, path)) or 'body'}: {problem}" for path, problem in islice(problems, 5))
+    return BadRequest(f"The request is not valid. {'; '.join(causes)}.")

@@ -1,6 +1,6 @@
-"""Turns a refusal raised under a page into a page. The API has its own handler."""
+"""Gives refusals their form where the API's own handler doesn't: under pages, and for a wrong method."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
@@ -15,3 +15,9 @@ class RefusalMiddleware(MiddlewareMixin):
         for name, value in exception.headers.items():
             response[name] = value
         return response
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code != 405 or not request.path.startswith("/api/"):
+            return response
+        cause = {"code": "method_not_allowed", "message": f"This route takes only {response['Allow']}."}
+        return JsonResponse({"error": cause}, status=405, headers={"Allow": response["Allow"]})

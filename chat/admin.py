@@ -1,0 +1,39 @@
+"""The admin shows how answers are faring, and nothing of what anyone said."""
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from chat.models import Message, Role
+
+
+@admin.register(Message)
+class AnswerAdmin(admin.ModelAdmin):
+    fields = list_display = (
+        "id",
+        "user",
+        "status",
+        "model",
+        "attempt",
+        "lease_until",
+        "created_at",
+        "failure",
+    )
+    list_filter = ("status", "is_open")
+    search_fields = ("=id", "user__username")
+    ordering = ("-created_at",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Message]:
+        return super().get_queryset(request).filter(role=Role.ASSISTANT).select_related("user")
+
+    def failure(self, answer: Message) -> str:
+        return (answer.error or {}).get("code", "")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Message | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Message | None = None) -> bool:
+        return False

@@ -1,0 +1,71 @@
+"""An answer as server-sent events. A stream holds no database connection while it waits."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Annotated
+
+from django.conf import settings
+from django.http import StreamingHttpResponse
+from ninja import Header, Router
+
+from chat.services.following import answer_state, follow
+from chat.stream.events import Event
+from greppa.accounts.authentication import ApiRequest
+from greppa.accounts.credentials import request_credentials
+from greppa.base.database import release_connection
+from greppa.base.errors import RateLimited
+from greppa.base.schemas import replies
+from greppa.base.text import parse_id
+
+router = Router()
+
+# Well inside the idle timeouts of proxies.
+HEARTBEAT_SECONDS = 10
+# Django keeps a thread for each open response.
+MOST_STREAMS = 64
+
+_open_streams: Counter[int] = Counter()
+_EVENT_STREAM = {"responses": {200: {"content": {"text/event-stream": {}}}}}
+
+
+@router.get("/messages/{message_id}/stream", response=replies(200, None), openapi_extra=_EVENT_STREAM)
+def stream(
+    request: ApiRequest,
+    message_id: str,
+    after: str | None = None,
+    last_event_id: Annotated[str | None, Header(alias="Last-Event-ID")] = None,
+) -> StreamingHttpResponse:
+    """The answer's events after a cursor, up to `done` or `error`."""
+    actor, answer_id = request.auth, parse_id(message_id, name="message")
+    state = answer_state(actor, answer_id)
+    release_connection()
+    if settings.GREPPA_RATE_LIMITS and _open_streams[actor.user.pk] >= MOST_STREAMS:
+        message = f"You have {MOST_STREAMS} streams open. Close one, or follow many on one websocket."
+        raise RateLimited(message, retry_after=1, code="too_many_subscriptions")
+    batches = follow(
+        request_credentials(request, actor), actor, answer_id, state, after=last_event_id or after
+    )
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(_body(actor.user.pk, batches), "text/event-stream", headers=headers)
+
+
+async def _body(user_id: int, batches: AsyncGenerator[list[Event]]) -> AsyncGenerator[str]:
+    _open_streams[user_id] += 1
+    written_at = float("-inf")
+    try:
+        async with aclosing(batches):
+            async for batch in batches:
+                if batch or time.monotonic() - written_at > HEARTBEAT_SECONDS:
+                    yield "".join(map(_encode, batch)) or ": waiting\n\n"
+                    written_at = time.monotonic()
+    finally:
+        _open_streams[user_id] -= 1
+
+
+def _encode(event: Event) -> str:
+    # An empty id clears the cursor that EventSource keeps.
+    id_line = f"id: {event.id}\n" if event.id else "id:\n" if event.type == "reset" else ""
+    return f"{id_line}event: {event.type}\ndata: {json.dumps(event.data, default=str)}\n\n"

@@ -1,0 +1,92 @@
+"""The bodies that HTTP and the websocket take and give."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from greppa.base.schemas import Cause
+
+MOST_SCOPES = 100
+MOST_ATTACHMENTS = 20
+
+
+class Attachment(BaseModel):
+    """A document that is already in a scope, or on its way there."""
+
+    scope_id: str
+    document_id: str
+
+
+class Question(BaseModel):
+    message: str
+    conversation_id: str | None = None
+    parent_id: str | None = Field(None, description="The answer to follow, which starts a branch.")
+    scopes: list[str] | None = Field(None, max_length=MOST_SCOPES, description="Ids of the scopes to search.")
+    model: str | None = None
+    idempotency_key: str | None = None
+    temporary: bool = Field(False, description="Starts a conversation that neither reads nor writes memory.")
+    attachments: list[Attachment] = Field([], max_length=MOST_ATTACHMENTS)
+
+
+class Retry(BaseModel):
+    model: str | None = None
+    idempotency_key: str | None = None
+
+
+class Edit(Retry):
+    message: str
+
+
+class Accepted(BaseModel):
+    message_id: UUID
+    conversation_id: UUID
+
+
+class MessageOut(BaseModel):
+    id: UUID
+    conversation_id: UUID
+    parent_id: UUID | None
+    role: str
+    status: str
+    text: str
+    sources: list[dict[str, Any]]
+    claims: list[dict[str, Any]]
+    error: Cause | None
+    warnings: list[Cause]
+    attachments: list[Attachment]
+    model: str
+    usage: dict[str, Any] | None
+    finish_reason: str
+    created_at: datetime
+
+
+class BranchMessageOut(MessageOut):
+    siblings: list[UUID] = Field(description="This message and its alternatives, oldest first.")
+
+
+class ConversationSummary(BaseModel):
+    id: UUID
+    title: str
+    pinned: bool
+    archived: bool
+    temporary: bool
+    model: str
+    scopes: list[UUID] = Field(validation_alias="scope_ids")
+    created_at: datetime
+    updated_at: datetime
+
+
+class ConversationOut(ConversationSummary):
+    messages: list[BranchMessageOut]
+    earlier: str | None = Field(description="Send it as `before` for the messages before these.")
+
+
+class ConversationChanges(BaseModel):
+    title: str | None = None
+    pinned: bool | None = None
+    archived: bool | None = None
+    model: str | None = None
+    scopes: list[str] | None = Field(None, max_length=MOST_SCOPES)
+    message_id: str | None = Field(None, description="Shows the newest branch through this message.")

@@ -1,0 +1,207 @@
+"""Accepting questions. When a function here returns, the question and its answer's row are committed."""
+
+import hashlib
+from collections.abc import Callable
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models.functions import Now
+
+from chat import titles
+from chat.access import access_conversation, access_message
+from chat.models import Conversation, Message, Role, Status
+from chat.schemas import Attachment, Edit, Question, Retry
+from chat.turn import attempt
+from greppa.accounts.actors import Actor
+from greppa.accounts.quotas import check_tokens
+from greppa.base import limits
+from greppa.base.errors import BadRequest, Conflict, RateLimited
+from greppa.base.notices import notify
+from greppa.base.tasks import enqueue
+from greppa.base.text import checked_text
+from greppa.providers.catalog import available_models, find_model
+from memory.access import access_scope, readable_scopes
+from memory.documents import get_document
+
+LONGEST_MESSAGE = 100_000
+# Tells this advisory lock from others that are keyed by a user's id.
+_USER_LOCK = 1
+
+
+def ask(*, actor: Actor, question: Question) -> Message:
+    """Returns the answer, queued. It follows `parent_id`, or else the end of the visible branch."""
+    checked_text(question.message, name="message", limit=LONGEST_MESSAGE)
+
+    def place() -> Message:
+        conversation, parent_id = _position(actor, question)
+        if question.scopes is not None:
+            conversation.scope_ids = chosen_scopes(actor, conversation, question.scopes)
+        attachments = [_attached(actor, conversation, attachment) for attachment in question.attachments]
+        return _question(actor, conversation, parent_id, question.message, attachments)
+
+    return _accept(actor, question, place)
+
+
+def edit(*, actor: Actor, message_id: UUID | str, change: Edit) -> Message:
+    """Asks other words in place of a question, on a new branch beside it."""
+    checked_text(change.message, name="message", limit=LONGEST_MESSAGE)
+
+    def place() -> Message:
+        old = access_message(actor, message_id)
+        if old.role != Role.USER:
+            raise BadRequest("Only a question can be edited. To replace an answer, regenerate it.")
+        return _question(actor, old.conversation, old.parent_id, change.message, old.attachments)
+
+    return _accept(actor, change, place, about=message_id)
+
+
+def regenerate(*, actor: Actor, message_id: UUID | str, retry: Retry) -> Message:
+    """Answers a question again, on a new branch. Takes the question's id or that of one of its answers."""
+
+    def place() -> Message:
+        message = access_message(actor, message_id)
+        question = message if message.role == Role.USER else message.parent
+        if question is None or question.role != Role.USER:
+            raise BadRequest("This message answers no question, so it cannot be regenerated.")
+        return question
+
+    return _accept(actor, retry, place, about=message_id)
+
+
+def cancel(*, actor: Actor, message_id: UUID | str) -> Message:
+    """The worker that holds the answer ends it. If none does, it is ended here."""
+    answer = access_message(actor, message_id)
+    actor.require_write()
+    if not answer.is_finished:
+        Message.objects.filter(id=answer.id, is_open=True).update(cancel_requested=True)
+        attempt.run(answer.id)
+    return answer
+
+
+def chosen_scopes(actor: Actor, conversation: Conversation, refs: list[str]) -> list[UUID]:
+    if conversation.temporary and refs:
+        raise BadRequest("A temporary chat reads no memory. Leave out `scopes`.")
+    return list(dict.fromkeys(access_scope(actor, ref).id for ref in refs))
+
+
+def _accept(
+    actor: Actor, request: Question | Retry, place: Callable[[], Message], about: object = ""
+) -> Message:
+    """`place` gives the question to answer, which it may have just built."""
+    actor.require_write()
+    key = checked_text(request.idempotency_key or "", name="idempotency key", limit=200, blank=True)
+    body = ascii((str(about), request.model_dump(exclude={"idempotency_key"}, exclude_defaults=True)))
+    digest = hashlib.sha256(body.encode()).hexdigest() if key else ""
+    with transaction.atomic():
+        # One at a time per user: this fixes the order of answers, and makes the checks below exact.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [_USER_LOCK, actor.user.pk])
+        if key and (earlier := Message.objects.filter(user=actor.user, idempotency_key=key).first()):
+            if earlier.request_digest != digest:
+                raise Conflict("This idempotency key was used with another body. Use a new key.")
+            return earlier
+        question = place()
+        _check_allowance(actor)
+        answer = _answer(actor, question, request.model)
+        answer.idempotency_key, answer.request_digest = key, digest
+        _store(question, answer)
+        enqueue("chat.answer", answer.id)
+        notify(actor.user.pk, "message", conversation_id=answer.conversation_id, message_id=answer.id)
+    return answer
+
+
+def _check_allowance(actor: Actor) -> None:
+    check_tokens(actor.user)
+    most = settings.GREPPA_OPEN_ANSWERS
+    if settings.GREPPA_RATE_LIMITS and Message.objects.filter(user=actor.user, is_open=True).count() >= most:
+        message = f"You have {most} answers running or waiting. Wait for one to end, or cancel it."
+        raise RateLimited(message, retry_after=2, code="too_many_answers")
+    limits.spend(settings.GREPPA_CHAT_RATE, what="questions", who=actor.user.pk)
+
+
+def _position(actor: Actor, question: Question) -> tuple[Conversation, UUID | None]:
+    conversation = None
+    if question.conversation_id is not None:
+        conversation = access_conversation(actor, question.conversation_id)
+    parent_id = conversation.leaf_id if conversation else None
+    if question.parent_id is not None:
+        parent = access_message(actor, question.parent_id)
+        if conversation and parent.conversation_id != conversation.id:
+            raise BadRequest("The parent_id is a message of another conversation.")
+        if parent.role != Role.ASSISTANT:
+            raise BadRequest("The parent_id must be an answer. To replace a question, edit it.")
+        conversation, parent_id = parent.conversation, parent.id
+    if conversation is None:
+        return _new_conversation(actor, question), None
+    if question.temporary and not conversation.temporary:
+        raise BadRequest("Only a new conversation can be temporary. Leave out conversation_id.")
+    return conversation, parent_id
+
+
+def _new_conversation(actor: Actor, question: Question) -> Conversation:
+    everything = question.scopes is None and not question.temporary
+    return Conversation(
+        user=actor.user,
+        title=titles.first_words(question.message),
+        needs_title=not question.temporary,
+        temporary=question.temporary,
+        scope_ids=[scope.id for scope in readable_scopes(actor)] if everything else [],
+    )
+
+
+def _attached(actor: Actor, conversation: Conversation, attachment: Attachment) -> dict[str, str]:
+    if conversation.temporary:
+        raise BadRequest("A temporary chat reads no memory, so it takes no attachments.")
+    document = get_document(actor, attachment.scope_id, attachment.document_id)
+    return {"scope_id": str(document.scope_id), "document_id": str(document.id)}
+
+
+def _question(
+    actor: Actor,
+    conversation: Conversation,
+    parent_id: UUID | None,
+    text: str,
+    attachments: list[dict[str, str]],
+) -> Message:
+    return Message(
+        conversation=conversation,
+        user=actor.user,
+        key=actor.key,
+        parent_id=parent_id,
+        role=Role.USER,
+        text=text,
+        attachments=attachments,
+    )
+
+
+def _answer(actor: Actor, question: Message, model: str | None) -> Message:
+    conversation = question.conversation
+    if model is not None:
+        conversation.model = model
+    elif conversation.model and all(conversation.model != offered.name for offered in available_models()):
+        conversation.model = ""  # It has been withdrawn since.
+    return Message(
+        conversation=conversation,
+        user=actor.user,
+        key=actor.key,
+        parent=question,
+        role=Role.ASSISTANT,
+        status=Status.QUEUED,
+        model=find_model(conversation.model).name,
+        scope_ids=conversation.scope_ids,
+        is_open=True,
+        enqueued_at=Now(),
+    )
+
+
+def _store(question: Message, answer: Message) -> None:
+    # Foreign keys are checked at the commit, so the conversation can name its leaf before that exists.
+    conversation = answer.conversation
+    conversation.leaf_id = answer.id
+    if conversation._state.adding:
+        conversation.save(force_insert=True)
+    else:
+        conversation.archived, conversation.updated_at = False, Now()
+        conversation.save(update_fields=["leaf", "model", "scope_ids", "archived", "updated_at"])
+    Message.objects.bulk_create([question, answer] if question._state.adding else [answer])

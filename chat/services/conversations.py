@@ -1,0 +1,133 @@
+"""Listing, reading, changing and deleting conversations."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib.postgres.search import SearchQuery
+from django.db import transaction
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from chat import branches
+from chat.access import access_conversation, access_message, permitted_conversations
+from chat.models import SEARCHED_TEXT, Conversation, Message
+from chat.schemas import ConversationChanges
+from chat.services.asking import chosen_scopes
+from greppa.accounts.actors import Actor
+from greppa.base.errors import BadRequest
+from greppa.base.notices import notify
+from greppa.base.paging import DEFAULT_PAGE, Page, paged
+from greppa.base.text import checked_text, parse_id
+from greppa.providers.catalog import find_model
+from memory.documents import forget_conversation
+from memory.references import resolve
+
+BRANCH_PAGE = 50
+# Long enough to survive a closed laptop, and short enough to deserve the name.
+TEMPORARY_LIFETIME = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A message with its sources as its reader may see them now."""
+
+    message: Message
+    sources: list[dict[str, object]]
+    siblings: list[UUID]
+
+
+@dataclass(frozen=True)
+class Branch:
+    conversation: Conversation
+    messages: list[Shown]
+    # The cursor for what comes before them.
+    earlier: str | None
+
+
+def list_conversations(
+    *,
+    actor: Actor,
+    query: str = "",
+    archived: bool | None = None,
+    pinned: bool | None = None,
+    cursor: str | None = None,
+    limit: int = DEFAULT_PAGE,
+) -> Page[Conversation]:
+    """Most recently used first. Unless `archived` says otherwise, only a search finds archived ones."""
+    found = permitted_conversations(actor).filter(temporary=False)
+    if query := checked_text(query, name="query", limit=500, blank=True).strip():
+        found = found.filter(Q(title__icontains=query) | Q(id__in=_saying(actor, query)))
+    if archived is not None or not query:
+        found = found.filter(archived=bool(archived))
+    if pinned is not None:
+        found = found.filter(pinned=pinned)
+    return paged(found, by="updated_at", cursor=cursor, limit=limit)
+
+
+def _saying(actor: Actor, query: str) -> object:
+    """The ids of conversations in which one message has every word of the query."""
+    messages = Message.objects.filter(user=actor.user)
+    if re.fullmatch(r"[A-Za-z\s]+", query):
+        prefixes = SearchQuery(
+            " & ".join(f"{w}:*" for w in query.split()), config="simple", search_type="raw"
+        )
+        return messages.alias(words=SEARCHED_TEXT).filter(words=prefixes).values("conversation")
+    # The index knows neither the words of unspaced scripts nor the parts of codes and addresses.
+    return messages.filter(*(Q(text__icontains=word) for word in query.split())).values("conversation")
+
+
+def read_branch(*, actor: Actor, conversation_id: UUID | str, before: str | None = None) -> Branch:
+    """The end of the visible branch, or with `before`, the part before an earlier page."""
+    conversation = access_conversation(actor, conversation_id)
+    last = parse_id(before, name="cursor") if before else conversation.leaf_id
+    messages = branches.branch_ending_at(last, conversation.id, limit=BRANCH_PAGE)
+    if before and not messages:
+        raise BadRequest("The cursor is not of this conversation. Send the `earlier` of the previous page.")
+    earlier = messages[0].parent_id if messages else None
+    return Branch(conversation, shown(actor, messages), str(earlier) if earlier else None)
+
+
+def shown(actor: Actor, messages: list[Message]) -> list[Shown]:
+    """For messages of one conversation. Each scope is opened once for all their sources."""
+    hits = iter(resolve(actor, [source for message in messages for source in message.sources]))
+    siblings = branches.siblings(messages)
+    return [Shown(m, [next(hits) for _ in m.sources], siblings[m.id]) for m in messages]
+
+
+def change_conversation(*, actor: Actor, conversation_id: UUID | str, changes: ConversationChanges) -> None:
+    conversation = access_conversation(actor, conversation_id)
+    actor.require_write()
+    fields = changes.model_dump(include={"pinned", "archived"}, exclude_none=True)
+    if changes.title is not None:
+        title = checked_text(changes.title, name="title", limit=200)
+        fields |= {"title": " ".join(title.split()), "needs_title": False}
+    if changes.model is not None:
+        fields["model"] = changes.model and find_model(changes.model).name
+    if changes.scopes is not None:
+        fields["scope_ids"] = chosen_scopes(actor, conversation, changes.scopes)
+    if changes.message_id is not None:
+        message = access_message(actor, changes.message_id)
+        if message.conversation_id != conversation.id:
+            raise BadRequest("The message_id is a message of another conversation.")
+        fields["leaf"] = branches.newest_leaf(message)
+    Conversation.objects.filter(id=conversation.id).update(**fields)
+    notify(actor.user.pk, "conversation", conversation_id=conversation.id)
+
+
+def delete_conversation(*, actor: Actor, conversation_id: UUID | str) -> None:
+    """Also removes from memory what came from it. An answer that is running finds its row gone, and stops."""
+    conversation = access_conversation(actor, conversation_id)
+    actor.require_write()
+    notice = {"conversation_id": conversation.id, "deleted": True}
+    with transaction.atomic():
+        # One transaction, so that no conversation goes while what memory took from it stays.
+        Conversation.objects.filter(id=conversation.id).delete()
+        if not conversation.temporary:
+            forget_conversation(user=actor.user, conversation_id=conversation.id)
+        notify(actor.user.pk, "conversation", **notice)
+
+
+def delete_old_temporary() -> None:
+    Conversation.objects.filter(temporary=True, updated_at__lt=Now() - TEMPORARY_LIFETIME).delete()

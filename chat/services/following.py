@@ -1,0 +1,97 @@
+"""Following an answer: the handoff on Redis and Postgres, with access checked throughout."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from uuid import UUID
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+from redis import RedisError
+
+from chat.access import access_message, permitted_messages
+from chat.models import Role
+from chat.stream import events, log
+from chat.stream.events import Cursor, Event
+from chat.stream.handoff import LOOK_SECONDS, Handoff, State
+from chat.stream.inbox import Inbox
+from chat.stream.subscriber import subscriber
+from chat.turn.finishing import retold
+from greppa.accounts.actors import Actor
+from greppa.accounts.credentials import Credentials
+from greppa.base.database import in_thread
+from greppa.base.errors import BadRequest, Refusal
+from greppa.base.text import missing
+from memory.references import reference, resolve
+
+DATABASE_DOWN = (OperationalError, InterfaceError)
+
+
+def answer_state(actor: Actor, message_id: UUID) -> State:
+    """Refuses unless the actor may follow the answer."""
+    rows = permitted_messages(actor).filter(id=message_id)
+    for role, is_open, last_event_id in rows.values_list("role", "is_open", "last_event_id"):
+        if role != Role.ASSISTANT:
+            raise BadRequest("That is a question. Follow its answer, whose id came with the acceptance.")
+        return State(closed=not is_open, last_event_id=last_event_id)
+    raise missing("message")
+
+
+async def follow(
+    credentials: Credentials, actor: Actor, message_id: UUID, state: State, *, after: str | None
+) -> AsyncGenerator[list[Event]]:
+    """Batches of the answer's events after the cursor, up to an ending. `state` is from `answer_state`."""
+    inbox = Inbox()
+    handoff = Handoff(LiveFeed(credentials, actor, message_id, inbox), after)
+    with subscriber().listening(log.key(message_id), inbox.put):
+        if not state.closed:
+            # The capture has begun when this returns. What it took is in the log, which is read next.
+            await inbox.take(LOOK_SECONDS)
+        try:
+            async with aclosing(handoff.follow(state, window=settings.GREPPA_RESUME_WINDOW)) as batches:
+                async for batch in batches:
+                    yield batch
+        except Refusal as refusal:
+            yield [events.error(refusal.code, refusal.message)]
+        except DATABASE_DOWN:
+            yield [events.error("stalled", "The database is not answering. Resume shortly.")]
+
+
+class LiveFeed:
+    def __init__(self, credentials: Credentials, actor: Actor, message_id: UUID, inbox: Inbox) -> None:
+        self._credentials = credentials
+        self._actor = actor
+        self._message_id = message_id
+        self.broadcasts = inbox.take
+
+    now = staticmethod(time.monotonic)
+
+    async def state(self) -> State:
+        # While Postgres is down no access can change, and the log may still have tokens to give.
+        with suppress(TimeoutError, *DATABASE_DOWN):
+            return await asyncio.wait_for(in_thread(self._state), LOOK_SECONDS)
+        return State()
+
+    def _state(self) -> State:
+        self._actor = self._credentials.authenticate()
+        return answer_state(self._actor, self._message_id)
+
+    async def logged(self, cursor: Cursor | None) -> list[Event] | None:
+        try:
+            logged = await log.read_from(self._message_id, cursor)
+        except RedisError:
+            return None
+        if citing := [e.data for e in logged if e.data.get("sources") and (e.id != cursor or e.is_ending)]:
+            await in_thread(self._withdraw, citing)
+        return logged
+
+    def _withdraw(self, citing: list[dict[str, list[dict[str, object]]]]) -> None:
+        """The log has sources as they were. Blanks those deleted or closed to this reader since."""
+        current = iter(resolve(self._actor, [reference(hit) for data in citing for hit in data["sources"]]))
+        for data in citing:
+            pairs = zip(data["sources"], current, strict=False)
+            data["sources"] = [then if now.get("available", True) else now for then, now in pairs]
+
+    async def stored(self) -> list[Event]:
+        return await in_thread(lambda: retold(access_message(self._actor, self._message_id)))

@@ -1,0 +1,56 @@
+"""Titles. A conversation is named after its first question until a model or its owner names it better."""
+
+import logging
+from uuid import UUID
+
+from chat.models import Conversation, Message
+from greppa.base.database import release_connection
+from greppa.base.errors import Refusal
+from greppa.base.notices import notify
+from greppa.providers import llm
+from greppa.providers.catalog import background_model
+from greppa.providers.replies import ModelError
+
+logger = logging.getLogger(__name__)
+
+LONGEST = 60
+MOST_WORDS = 8
+_INSTRUCTION = "Write a title of two to five words for the message, in its language. Write only the title."
+# A small model follows examples where it would otherwise answer the question.
+_EXAMPLES = (
+    ("How long should I boil an egg for a runny yolk?", "Boiling a soft egg"),
+    ("When is my appointment with the dentist?", "Dentist appointment date"),
+)
+
+
+def first_words(question: str) -> str:
+    line = " ".join(question[: LONGEST * 10].split()) or "Untitled"
+    return line if len(line) <= LONGEST else f"{line[:LONGEST].rsplit(' ', 1)[0]}…"
+
+
+def name_conversation(answer_id: UUID) -> None:
+    """If the model is down, the next answer in the conversation tries again."""
+    answers = Message.objects.select_related("parent").filter(conversation__needs_title=True)
+    if (answer := answers.filter(id=answer_id).first()) is None or answer.parent is None:
+        return
+    messages = [{"role": "system", "content": _INSTRUCTION}]
+    for question, title in _EXAMPLES:
+        messages += [
+            {"role": "user", "content": f"Message: {question}"},
+            {"role": "assistant", "content": title},
+        ]
+    messages.append({"role": "user", "content": f"Message: {answer.parent.text[:500]}"})
+    try:
+        model = background_model()
+        release_connection()
+        reply = llm.complete(model, messages, max_tokens=24)
+    except (ModelError, Refusal):
+        logger.warning("No title for conversation %s: the model failed", answer.conversation_id)
+        return
+    title = reply.text.strip().partition("\n")[0].removeprefix("Title:").strip(" \"'*#.`")
+    usable = title[:1].isalnum() and len(title) <= LONGEST and len(title.split()) <= MOST_WORDS
+    unnamed = Conversation.objects.filter(id=answer.conversation_id, needs_title=True)
+    if not usable or reply.finish_reason != "stop":
+        unnamed.update(needs_title=False)
+    elif unnamed.update(title=title, needs_title=False):
+        notify(answer.user_id, "conversation", conversation_id=answer.conversation_id, title=title)
