@@ -37,7 +37,7 @@ os.environ.update(
 )
 django.setup()
 
-pytest_plugins = ["tests.support.accounts", "tests.support.model"]
+pytest_plugins = ["tests.support.accounts", "tests.support.live", "tests.support.model"]
 
 
 @pytest.fixture(scope="session")
