@@ -1,0 +1,23 @@
+// Citations and "Why this answer" are ordinary pages. From the chat, their `#sheet` opens in a side panel.
+import { on } from "../ui/dom.js";
+import { fetchMarkup } from "../ui/requests.js";
+
+const panel = document.getElementById("panel");
+const body = panel.querySelector(".panel-body");
+
+on("click", "a.citation, a[data-panel]", async (link, event) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const sheet = (await fetchMarkup(link.href)).getElementById("sheet");
+  if (!sheet) return location.assign(link.href);
+  panel.querySelector("h2").textContent = sheet.dataset.title;
+  panel.querySelector("header a").href = link.href;
+  body.replaceChildren(sheet);
+  if (!panel.open) panel.showModal();
+  body.scrollTop = 0;
+  body.focus();
+  body.querySelector("#cited")?.scrollIntoView({ block: "center" });
+});
+
+// The panel's own box is covered by its children, so this is a click on the backdrop.
+panel.addEventListener("click", (event) => event.target === panel && panel.close());

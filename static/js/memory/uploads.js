@@ -1,0 +1,32 @@
+// Each file has a row while it is sent. Once the server has it, the list of documents shows the rest of its way.
+import { on, stamp } from "../ui/dom.js";
+import { reload } from "../ui/polling.js";
+import { toast } from "../ui/toasts.js";
+import { onFiles, upload } from "../ui/uploading.js";
+
+const input = document.getElementById("files");
+const documents = document.getElementById("documents");
+
+async function add(file) {
+  const row = stamp("upload-row");
+  row.querySelector(".list-title").textContent = file.name;
+  document.getElementById("uploads").append(row);
+  const bar = row.querySelector("progress");
+  try {
+    const onProgress = (share) => (bar.value = share);
+    const { status } = await upload(input.dataset.scope, file, { largest: input.dataset.largest, onProgress });
+    if (status === "indexed") toast(`${file.name} is in this memory already.`);
+  } catch (error) {
+    bar.remove();
+    row.querySelector(".tile").classList.add("error");
+    row.querySelector("[role=alert]").textContent = error.message;
+    row.querySelector("[data-dismiss]").hidden = false;
+    return;
+  }
+  await reload(documents).catch(() => (documents.dataset.poll = ""));
+  row.remove();
+}
+
+onFiles(input, (files) => files.forEach(add));
+on("click", "#choose-files", () => input.click());
+on("click", "#uploads [data-dismiss]", (button) => button.closest("li").remove());
