@@ -60,6 +60,14 @@ def render(text: str, *, citations: Sequence[str] = ()) -> SafeString:
     return SafeString(html.replace(_COPY_SLOT, _COPY_BUTTON))
 
 
+def cited_numbers(text: str) -> set[int]:
+    return {number for found in _REFERENCE.finditer(text) for number in _numbers(found)}
+
+
+def _numbers(reference: re.Match[str]) -> list[int]:
+    return [int(number) for number in reference["numbers"].split(",")] if reference["numbers"] else []
+
+
 def _decorate(state: StateCore) -> None:
     for token in state.tokens:
         token.tag = _HEADINGS.get(token.tag, token.tag)
@@ -85,7 +93,7 @@ def _with_references(tokens: list[Token], citations: Sequence[str]) -> Iterator[
 def _linked(text: str, citations: Sequence[str]) -> Iterator[str]:
     position = 0
     for found in _REFERENCE.finditer(text):
-        numbers = [int(number) for number in found["numbers"].split(",")] if found["numbers"] else []
+        numbers = _numbers(found)
         if not all(1 <= number <= len(citations) for number in numbers):
             continue
         yield escape(text[position : found.start()])

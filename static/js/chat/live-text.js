@@ -17,27 +17,22 @@ export class LiveText {
   #busy = false;
   #tail = Object.assign(document.createElement("span"), { className: "unrendered" });
 
-  constructor(element, url) {
+  constructor(element) {
     this.element = element;
-    this.url = url;
   }
 
-  append(text) {
-    this.#text += text;
+  /** The whole text so far, and the sources that it may cite. */
+  show(text, sources) {
+    if (!text.startsWith(this.#text)) {
+      this.#covered = 0;
+      this.#draft += 1;
+      this.element.replaceChildren();
+    }
+    const changed = text !== this.#text || sources !== this.#sources;
+    [this.#text, this.#sources] = [text, sources];
+    if (!text || !changed) return;
     this.#showTail();
     this.#render();
-  }
-
-  cite(sources) {
-    this.#sources = sources.map(({ id, scope_id, document_id }) => ({ id, scope_id, document_id }));
-    if (this.#text) this.#render();
-  }
-
-  reset() {
-    this.#text = "";
-    this.#covered = 0;
-    this.#draft += 1;
-    this.element.replaceChildren();
   }
 
   #showTail() {
@@ -66,8 +61,9 @@ export class LiveText {
     // Markdown drops trailing space, so it stays in the tail, where it keeps the next word apart.
     const [text, draft, began] = [this.#text.trimEnd(), this.#draft, performance.now()];
     try {
-      const markup = await fetchMarkup(this.url, JSON.stringify({ text, sources: this.#sources }));
-      if (draft === this.#draft) this.#show(markup, text.length);
+      const sources = this.#sources.map(({ id, scope_id, document_id }) => ({ id, scope_id, document_id }));
+      const markup = await fetchMarkup("/render/", JSON.stringify({ text, sources }));
+      if (draft === this.#draft) this.#adopt(markup, text.length);
       return Math.max(SHORTEST_PAUSE_MS, 2 * (performance.now() - began));
     } catch {
       this.#stale = true;
@@ -76,7 +72,7 @@ export class LiveText {
   }
 
   // Blocks that have not changed stay, and with them the reader's selection and sideways scrolling.
-  #show(markup, covered) {
+  #adopt(markup, covered) {
     this.#tail.remove();
     const [old, fresh] = [[...this.element.children], [...markup.children]];
     let same = 0;

@@ -41,7 +41,7 @@ export function holding(element, change) {
 }
 
 function begin() {
-  const found = scroller.querySelector(".found");
+  const found = location.hash && document.getElementById(location.hash.slice(1));
   const place = found ? { id: found.id, top: 24 } : JSON.parse(sessionStorage.getItem(placeKey()));
   const message = place && document.getElementById(place.id);
   if (!message) return toLatest();

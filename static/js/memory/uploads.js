@@ -1,4 +1,5 @@
 // Each file has a row while it is sent. Once the server has it, the list of documents shows the rest of its way.
+import { coalesced } from "../ui/coalescing.js";
 import { on, stamp } from "../ui/dom.js";
 import { reload } from "../ui/polling.js";
 import { toast } from "../ui/toasts.js";
@@ -6,6 +7,7 @@ import { onFiles, upload } from "../ui/uploading.js";
 
 const input = document.getElementById("files");
 const documents = document.getElementById("documents");
+const refresh = coalesced(() => reload(documents));
 
 async function add(file) {
   const row = stamp("upload-row");
@@ -14,8 +16,8 @@ async function add(file) {
   const bar = row.querySelector("progress");
   try {
     const onProgress = (share) => (bar.value = share);
-    const { status } = await upload(input.dataset.scope, file, { largest: input.dataset.largest, onProgress });
-    if (status === "indexed") toast(`${file.name} is in this memory already.`);
+    const { duplicate } = await upload(input.dataset.scope, file, { largest: input.dataset.largest, onProgress });
+    if (duplicate) toast(`${file.name} is in this memory already.`);
   } catch (error) {
     bar.remove();
     row.querySelector(".tile").classList.add("error");
@@ -23,7 +25,7 @@ async function add(file) {
     row.querySelector("[data-dismiss]").hidden = false;
     return;
   }
-  await reload(documents).catch(() => (documents.dataset.poll = ""));
+  await refresh().catch(() => (documents.dataset.poll = ""));
   row.remove();
 }
 

@@ -1,0 +1,92 @@
+"""The chat page. It only reads: the page makes its changes through the API, and then asks for its thread."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from chat.access import access_message
+from chat.branches import branch_ending_at
+from chat.models import Conversation
+from chat.schemas import MOST_ATTACHMENTS
+from chat.services.conversations import BRANCH_PAGE, read_branch
+from chat.views.entries import entries
+from greppa.accounts.actors import Actor
+from greppa.accounts.authentication import page_actor
+from greppa.providers.catalog import available_models
+from memory.access import readable_scopes
+from memory.extract import MAX_FILE_BYTES, SUFFIXES
+from memory.scopes import warm
+
+_ATTACHING = {"largest": MAX_FILE_BYTES, "most": MOST_ATTACHMENTS, "suffixes": ",".join(sorted(SUFFIXES))}
+
+
+@login_required
+@never_cache
+def new(request: HttpRequest) -> HttpResponse:
+    actor = page_actor(request)
+    conversation = Conversation(temporary="temporary" in request.GET)
+    return _page(request, actor, {"conversation": conversation, **_choices(actor, conversation, new=True)})
+
+
+@login_required
+@never_cache
+def show(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
+    actor = page_actor(request)
+    context = _thread(actor, conversation_id)
+    return _page(request, actor, context | _choices(actor, context["conversation"], new=False))
+
+
+@login_required
+@never_cache
+def thread(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
+    """The parts of the page that can change while it is open."""
+    actor = page_actor(request)
+    context = _thread(actor, conversation_id)
+    return render(request, "chat/changing.html", context | _choices(actor, context["conversation"], new=False))
+
+
+@login_required
+@never_cache
+def earlier(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
+    """The messages up to a cursor, on whichever branch it lies."""
+    context = _thread(page_actor(request), conversation_id, request.GET.get("before"))
+    return render(request, "chat/earlier.html", context)
+
+
+@login_required
+def locate(request: HttpRequest, message_id: UUID) -> HttpResponse:
+    """Leads to a message without changing which branch is visible."""
+    message = access_message(page_actor(request), message_id)
+    conversation = message.conversation
+    if message in branch_ending_at(conversation.leaf_id, conversation.id, limit=BRANCH_PAGE):
+        return redirect(reverse("chat:conversation", args=[conversation.id], fragment=f"m-{message.id}"))
+    cursor = {"before": str(message.id)}
+    return redirect(reverse("chat:earlier", args=[conversation.id], query=cursor, fragment=f"m-{message.id}"))
+
+
+def _page(request: HttpRequest, actor: Actor, context: dict[str, Any]) -> HttpResponse:
+    # The scopes' files start on their way here while the question is still being typed.
+    warm(actor, context["chosen_scopes"])
+    return render(request, "chat/page.html", context | {"attaching": _ATTACHING})
+
+
+def _thread(actor: Actor, conversation_id: UUID, before: str | None = None) -> dict[str, Any]:
+    branch = read_branch(actor=actor, conversation_id=conversation_id, before=before)
+    return {"conversation": branch.conversation, "entries": entries(actor, branch), "earlier": branch.earlier}
+
+
+def _choices(actor: Actor, conversation: Conversation, *, new: bool) -> dict[str, Any]:
+    models = available_models()
+    scopes = [] if conversation.temporary else readable_scopes(actor)
+    return {
+        "new": new,
+        "models": models,
+        "chosen_model": next((m for m in models if m.name == conversation.model), models and models[0]),
+        "scopes": scopes,
+        "chosen_scopes": [scope.id for scope in scopes if new or scope.id in conversation.scope_ids],
+    }

@@ -1,0 +1,74 @@
+"""Messages as the thread shows them. A page of them takes the same few queries whatever it holds."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from chat.models import Message
+from chat.rendering import cited_numbers, render
+from chat.services.conversations import Branch
+from greppa.accounts.actors import Actor
+from memory.access import permitted
+from memory.models import Document
+from memory.views.links import source_url
+
+
+@dataclass(frozen=True)
+class Entry:
+    message: Message
+    sources: list[dict[str, Any]]
+    siblings: list[UUID]
+    # None stands for a document that is deleted, or closed to this reader.
+    attachments: list[Document | None]
+
+    @property
+    def html(self) -> str:
+        return render(self.message.text, citations=[source_url(source) for source in self.sources])
+
+    @property
+    def cited(self) -> list[tuple[int, dict[str, Any]]]:
+        """The sources that the text refers to, each with its number."""
+        return [pair for pair in enumerate(self.sources, 1) if pair[0] in self._numbers]
+
+    @property
+    def uncited(self) -> list[tuple[int, dict[str, Any]]]:
+        return [pair for pair in enumerate(self.sources, 1) if pair[0] not in self._numbers]
+
+    @cached_property
+    def _numbers(self) -> set[int]:
+        return cited_numbers(self.message.text)
+
+    @property
+    def verdicts(self) -> list[tuple[str, int]]:
+        return sorted(Counter(claim["verdict"] for claim in self.message.claims).items())
+
+    @property
+    def position(self) -> int:
+        return self.siblings.index(self.message.id) + 1
+
+    @property
+    def previous(self) -> UUID | None:
+        return self.siblings[self.position - 2] if self.position > 1 else None
+
+    @property
+    def next(self) -> UUID | None:
+        return self.siblings[self.position] if self.position < len(self.siblings) else None
+
+
+def entries(actor: Actor, branch: Branch) -> list[Entry]:
+    wanted = [file["document_id"] for shown in branch.messages for file in shown.message.attachments]
+    documents = {
+        (str(document.scope_id), str(document.id)): document
+        for document in Document.objects.filter(scope__in=permitted(actor).values("id"), id__in=wanted)
+    }
+    return [
+        Entry(
+            message=shown.message,
+            sources=shown.sources,
+            siblings=shown.siblings,
+            attachments=[documents.get((a["scope_id"], a["document_id"])) for a in shown.message.attachments],
+        )
+        for shown in branch.messages
+    ]

@@ -1,0 +1,72 @@
+"""Lists of conversations: the recent ones in the sidebar, and the page that searches them all."""
+
+from datetime import date
+from itertools import groupby
+from typing import Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from django.contrib.auth.decorators import login_required
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+
+from chat.models import Conversation, Message
+from chat.services.conversations import list_conversations
+from greppa.accounts.actors import Actor
+from greppa.accounts.authentication import page_actor
+from greppa.base.paging import LARGEST_PAGE
+from memory.views.excerpts import excerpt
+
+# Each heading holds the conversations that were last used up to this many days ago.
+_AGES = (("Today", 0), ("Yesterday", 1), ("Previous 7 days", 7), ("Previous 30 days", 30))
+
+
+def sidebar(actor: Actor) -> dict[str, Any]:
+    """The context of chat/recent.html."""
+    zone = ZoneInfo(actor.user.time_zone)
+    today = timezone.localdate(timezone=zone)
+    pinned = list_conversations(actor=actor, pinned=True, limit=LARGEST_PAGE)
+    others = list_conversations(actor=actor, pinned=False)
+    by_age = groupby(others.items, lambda each: _age(each.updated_at.astimezone(zone).date(), today))
+    groups = [("Pinned", pinned.items), *((age, list(group)) for age, group in by_age)]
+    return {"groups": [group for group in groups if group[1]], "more": pinned.next or others.next}
+
+
+def _age(day: date, today: date) -> str:
+    return next((heading for heading, days in _AGES if (today - day).days <= days), "Older")
+
+
+@login_required
+@never_cache
+def recent(request: HttpRequest) -> HttpResponse:
+    return render(request, "chat/recent.html", sidebar(page_actor(request)))
+
+
+@login_required
+@never_cache
+def search(request: HttpRequest) -> HttpResponse:
+    query, archived = request.GET.get("q", "").strip(), "archived" in request.GET
+    page = list_conversations(
+        actor=page_actor(request), query=query, archived=archived or None, cursor=request.GET.get("cursor")
+    )
+    matches = _matches(page.items, query)
+    found = [
+        (conversation, match, match and excerpt(match.text, query))
+        for conversation in page.items
+        for match in [matches.get(conversation.id)]
+    ]
+    context = {"query": query, "archived": archived, "found": found, "next": page.next}
+    return render(request, "chat/search.html", context)
+
+
+def _matches(conversations: list[Conversation], query: str) -> dict[UUID, Message]:
+    """The latest message of each conversation that has every word of the query."""
+    if not query:
+        return {}
+    words = (Q(text__icontains=word) for word in query.split())
+    messages = Message.objects.filter(*words, conversation__in=conversations).only("conversation", "text")
+    latest = messages.order_by("conversation", "-created_at").distinct("conversation")
+    return {message.conversation_id: message for message in latest}

@@ -1,0 +1,37 @@
+"""Renders an answer that is still arriving. A synchronous view has its own thread, off the event loop."""
+
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_POST
+from pydantic import BaseModel, Field, ValidationError
+
+from chat.rendering import render
+from chat.turn.draft import LONGEST_TEXT
+from greppa.accounts.authentication import page_actor
+from greppa.base.errors import BadRequest
+from memory.views.links import source_url
+
+
+class Source(BaseModel):
+    id: str | int
+    scope_id: UUID
+    document_id: UUID | None = None
+
+
+class LiveText(BaseModel):
+    text: str = Field(max_length=LONGEST_TEXT)
+    # A citation has at most three digits.
+    sources: list[Source] = Field(max_length=999)
+
+
+@login_required
+@require_POST
+def render_text(request: HttpRequest) -> HttpResponse:
+    page_actor(request)
+    try:
+        live = LiveText.model_validate_json(request.body)
+    except ValidationError as error:
+        raise BadRequest(f"The text cannot be rendered. {error.errors()[0]['msg']}.") from None
+    return HttpResponse(render(live.text, citations=[source_url(vars(source)) for source in live.sources]))

@@ -1,0 +1,12 @@
+"""Where a hit, or a reference to one, is shown. The page that it leads to decides access."""
+
+from django.urls import reverse
+
+from memory.hits import Hit
+
+
+def source_url(hit: Hit) -> str:
+    if not hit.get("document_id"):
+        return reverse("memory:fact", args=[hit["scope_id"], hit["id"]])
+    place = [hit["scope_id"], hit["document_id"]]
+    return reverse("memory:document", args=place, query={"passage": hit["id"]}, fragment="cited")

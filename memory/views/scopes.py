@@ -1,0 +1,78 @@
+"""A scope's pages: what people added, what came from chats, and search across all of it."""
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from greppa.accounts.actors import Actor
+from greppa.accounts.authentication import page_actor
+from greppa.base.errors import Unavailable
+from memory import documents, recall
+from memory.access import access_scope, allows, readable_scopes
+from memory.extract import MAX_FILE_BYTES, SUFFIXES
+from memory.hits import Hit
+from memory.models import Document, Scope
+from memory.views.forms import NoteForm, saved
+
+FOUND_PASSAGES = 20
+FOUND_FACTS = 5
+# Search by meaning ranks everything. What shares no word and is farther away than this is not shown.
+LEAST_SIMILARITY = 0.15
+
+
+def frame(actor: Actor, ref: str) -> dict[str, Any]:
+    """The context of memory/layout.html."""
+    scope = access_scope(actor, ref)
+    return {"scope": scope, "scopes": readable_scopes(actor), "may_write": allows(actor, scope, "write")}
+
+
+@login_required
+@never_cache
+def added(request: HttpRequest, ref: str) -> HttpResponse:
+    actor = page_actor(request)
+    context = frame(actor, ref)
+    form = NoteForm(request.POST or None)
+    if saved(form, partial(documents.add_note, actor, ref)):
+        return redirect(request.path)
+    context |= {"form": form, "largest": MAX_FILE_BYTES, "suffixes": ",".join(sorted(SUFFIXES))}
+    if query := request.GET.get("q", "").strip():
+        found = recall.search(actor, [ref], query, FOUND_PASSAGES, facts=FOUND_FACTS)
+        hits = [hit for hit in found.facts + found.hits if _is_near(hit)]
+        context |= {"query": query, "hits": hits, "warnings": found.warnings}
+    else:
+        context |= _listed(request, actor, context["scope"], kinds=None)
+    return render(request, "memory/added.html", context)
+
+
+@login_required
+@never_cache
+def from_chats(request: HttpRequest, ref: str) -> HttpResponse:
+    actor = page_actor(request)
+    context = frame(actor, ref)
+    context |= _listed(request, actor, context["scope"], kinds=[Document.Kind.EXCHANGE, Document.Kind.EPISODE])
+    return render(request, "memory/from_chats.html", context)
+
+
+def _is_near(hit: Hit) -> bool:
+    return bool(hit["coverage"]) or (hit["similarity"] or 0) >= LEAST_SIMILARITY
+
+
+def _listed(request: HttpRequest, actor: Actor, scope: Scope, kinds: Collection[str] | None) -> dict[str, Any]:
+    page = documents.list_documents(actor, scope.id, kinds=kinds, cursor=request.GET.get("cursor"))
+    previews, outage = {}, None
+    try:
+        previews = documents.previews(actor, scope.id, page.items)
+    except Unavailable as refusal:
+        # The list itself is in Postgres, and notes are still accepted.
+        outage = refusal.message
+    return {
+        "documents": [(document, previews.get(document.id, "")) for document in page.items],
+        "next": page.next,
+        "outage": outage,
+        "unsettled": any(document.status == Document.Status.QUEUED for document in page.items),
+    }

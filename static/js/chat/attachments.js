@@ -1,0 +1,94 @@
+// Files that go with the next question. Each is added to the personal scope, and is ready once it is indexed.
+import { on, stamp } from "../ui/dom.js";
+import { toast } from "../ui/toasts.js";
+import { onFiles, upload } from "../ui/uploading.js";
+import { client } from "./session.js";
+
+const POLL_MS = 500;
+
+const list = document.getElementById("attachments");
+const input = document.getElementById("files");
+// By chip: {name, id, error, settled}.
+const files = new Map();
+
+const changed = () => list.dispatchEvent(new Event("change", { bubbles: true }));
+
+async function untilIndexed(id, chip, say) {
+  while (chip.isConnected) {
+    const state = await client.request("GET", `/scopes/me/documents/${id}`).catch((error) => {
+      if (error.status === 404) throw error;
+    });
+    if (state?.status === "indexed") return;
+    if (state?.status === "failed") throw new Error(state.error);
+    say(state?.progress ? `Reading ${Math.round(state.progress * 100)}%` : "Reading");
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}
+
+function add(name, accept) {
+  const chip = stamp("attachment");
+  const say = (text) => (chip.querySelector("[role=status]").textContent = text);
+  const file = { name };
+  const prepare = async () => {
+    file.id = await accept(say);
+    changed();
+    await untilIndexed(file.id, chip, say);
+    say("");
+  };
+  chip.querySelector(".clipped").textContent = name;
+  chip.querySelector("button").ariaLabel = `Remove ${name}`;
+  list.append(chip);
+  files.set(chip, file);
+  file.settled = prepare()
+    .catch((error) => {
+      file.error = say(error.message);
+      chip.classList.add("failed");
+    })
+    .finally(() => chip.querySelector(".spinner").remove());
+}
+
+function attach(chosen) {
+  const { most, largest } = input.dataset;
+  if (files.size + chosen.length > most) return toast(`A question takes at most ${most} files. Add more on the Memory page.`, "error");
+  for (const file of chosen) {
+    add(file.name, async (say) => {
+      const onProgress = (share) => say(`${Math.round(share * 100)}%`);
+      return (await upload("me", file, { largest, onProgress })).id;
+    });
+  }
+}
+
+export const attachments = {
+  /** Those that the server has, for a draft. */
+  accepted: () => [...files.values()].filter((file) => file.id).map(({ name, id }) => ({ name, id })),
+
+  restore: (saved) => saved.forEach(({ name, id }) => add(name, () => id)),
+
+  /** Waits for them all, and gives them as POST /chat takes them. */
+  async ready() {
+    await Promise.all([...files.values()].map((file) => file.settled));
+    const failed = [...files.values()].find((file) => file.error);
+    if (failed) throw new Error(`${failed.name} could not be read. Remove it to send the question without it.`);
+    return [...files.values()].map(({ id }) => ({ scope_id: "me", document_id: id }));
+  },
+
+  clear() {
+    files.clear();
+    list.replaceChildren();
+  },
+};
+
+if (input) {
+  onFiles(input, attach);
+  on("click", "#attach", () => input.click());
+  on("paste", "#question", (_, { clipboardData }) => {
+    // Office programs put a picture of copied text beside the text.
+    if (!clipboardData.getData("text/plain")) attach([...clipboardData.files]);
+  });
+  on("click", "#attachments button", (button) => {
+    files.delete(button.parentElement);
+    button.parentElement.remove();
+    document.getElementById("question").focus();
+    changed();
+  });
+}

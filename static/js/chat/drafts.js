@@ -1,0 +1,16 @@
+// What has been typed and attached but not yet accepted. It outlives a reload, and belongs to one conversation.
+import { current } from "./current.js";
+import { DRAFTS } from "./session.js";
+
+// A temporary chat's draft ends with its tab.
+const storage = current.temporary ? sessionStorage : localStorage;
+const key = () => `${DRAFTS}${current.user}.${current.id ?? "new"}`;
+
+export function loadDraft() {
+  return { text: "", attachments: [], ...JSON.parse(storage.getItem(key())) };
+}
+
+export function saveDraft(draft) {
+  if (draft.text || draft.attachments.length) storage.setItem(key(), JSON.stringify({ version: 1, ...draft }));
+  else storage.removeItem(key());
+}

@@ -1,0 +1,42 @@
+// Shows an unfinished answer as its events arrive. The client resumes it across any drop.
+import { LiveText } from "./live-text.js";
+import { client } from "./session.js";
+
+const CUES = {
+  recalling: "Recalling",
+  searching: "Searching memory",
+  remembering: "Remembering",
+  thinking: "Thinking",
+  generating: "Writing",
+  checking: "Checking claims against memory",
+  revising: "Correcting the draft",
+  retrying: "The model failed. Trying again",
+  waiting: "Waiting for the server",
+};
+
+const announcer = document.getElementById("announcer");
+
+function describe({ cue, sources, text }) {
+  if (!cue) return "Starting";
+  if (cue === "generating" && !text && sources.length) {
+    return `Reading ${sources.length} source${sources.length > 1 ? "s" : ""}`;
+  }
+  return CUES[cue] ?? cue[0].toUpperCase() + cue.slice(1).replaceAll("_", " ");
+}
+
+/** `onEnd` is called once the answer is stored, however it ended. */
+export function follow(element, onEnd) {
+  const live = new LiveText(element.querySelector(".prose"));
+  const cue = element.querySelector("[data-cue]");
+  const show = (answer) => {
+    live.show(answer.text, answer.sources);
+    cue.textContent = describe(answer);
+  };
+  const onEvent = ({ type }, answer) => {
+    show(answer);
+    if (type === "done") announcer.textContent = "The answer is finished.";
+    if (type === "done" || type === "error") onEnd();
+  };
+  announcer.textContent = "Greppa is answering.";
+  show(client.follow(element.dataset.id, { onEvent }));
+}

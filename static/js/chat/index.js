@@ -1,0 +1,21 @@
+// The chat page.
+import "./actions.js";
+import "./composer.js";
+import "./panel.js";
+import { onStatus } from "./session.js";
+
+// Most drops mend within this time, and are not worth a word.
+const PATIENCE_MS = 1500;
+
+const offline = document.getElementById("offline");
+let timer = null;
+
+onStatus((status) => {
+  if (status === "reconnecting") {
+    timer ??= setTimeout(() => (offline.hidden = false), PATIENCE_MS);
+    return;
+  }
+  clearTimeout(timer);
+  timer = null;
+  offline.hidden = true;
+});

@@ -1,0 +1,36 @@
+// The page's one client, and what belongs to being logged in.
+import { GreppaClient } from "../greppa-client.js";
+import { csrfToken, fetchMarkup } from "../ui/requests.js";
+
+export const DRAFTS = "greppa.draft.";
+
+const events = new EventTarget();
+const emit = (type, detail) => events.dispatchEvent(new CustomEvent(type, { detail }));
+
+export const client = new GreppaClient({ csrfToken: csrfToken(), onStatus: (status) => emit("status", status) });
+
+/** Hears "connected", "reconnecting" and "unauthorized". */
+export const onStatus = (handler) => events.addEventListener("status", ({ detail }) => handler(detail));
+
+/** Hears what changed in the account, from any tab. After the topic "connected", anything may have. */
+export const onNotice = (handler) => events.addEventListener("notice", ({ detail }) => handler(detail));
+
+/** Tells this page at once of a change that it made itself. */
+export const announce = (notice) => emit("notice", notice);
+
+client.watch(announce);
+onStatus((status) => status === "unauthorized" && !leaving && location.reload());
+
+const logout = document.getElementById("logout");
+let leaving = false;
+logout.addEventListener("submit", () => {
+  leaving = true;
+  // The next person at this browser must not find them.
+  for (const key of Object.keys(localStorage)) if (key.startsWith(DRAFTS)) localStorage.removeItem(key);
+});
+
+// Until the person chooses a time zone, "tomorrow" is read in the browser's.
+const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+if (logout.dataset.timeZone && logout.dataset.timeZone !== timeZone) {
+  fetchMarkup("/accounts/time-zone/", new URLSearchParams({ time_zone: timeZone })).catch(console.warn);
+}

@@ -1,0 +1,100 @@
+// The thread is whatever the server renders. After any change, from any tab, it is fetched again,
+// and only the messages that differ are replaced.
+import { coalesced } from "../ui/coalescing.js";
+import { on, refill } from "../ui/dom.js";
+import { fetchMarkup } from "../ui/requests.js";
+import { adoptChoices } from "./choices.js";
+import { current } from "./current.js";
+import { follow } from "./following.js";
+import { holding } from "./scrolling.js";
+import { onNotice } from "./session.js";
+
+const RETRY_MS = 3000;
+
+export const thread = document.getElementById("thread");
+// Each message's markup as it was served, before the reader opened or edited anything in it.
+const served = new WeakMap();
+let retry = null;
+
+const fetchThread = coalesced(async () => {
+  clearTimeout(retry);
+  try {
+    show(await fetchMarkup(`/c/${current.id}/thread/`));
+  } catch (error) {
+    if (error.status === 404) location.replace("/");
+    else retry = setTimeout(refresh, RETRY_MS);
+  }
+});
+
+/** Resolves after one try. A failed try is repeated until the thread is up to date. */
+export async function refresh() {
+  if (current.id) await fetchThread();
+}
+
+function show(markup) {
+  const focused = thread.contains(document.activeElement) && document.activeElement;
+  const head = markup.getElementById("chat-head");
+  document.title = `${head.querySelector("h1").textContent} · Greppa`;
+  refill(document.getElementById("chat-head"), head.childNodes);
+  adoptChoices(markup.getElementById("choices"));
+  merge([...markup.getElementById("thread").children]);
+  if (focused && !focused.isConnected) {
+    (document.getElementById(focused.id) ?? thread.parentElement).focus({ preventScroll: true });
+  }
+  thread.dispatchEvent(new Event("refreshed"));
+}
+
+function merge(fresh) {
+  // Earlier pages stay as long as the fresh messages still follow on from them.
+  const messages = fresh.filter((element) => element.matches(".message"));
+  let previous = document.getElementById(messages[0]?.dataset.parent);
+  const wanted = previous ? messages : fresh;
+  const ids = new Set(wanted.map((element) => element.id));
+  for (const old of [...thread.children].slice([...thread.children].indexOf(previous) + 1)) {
+    if (!ids.has(old.id)) old.remove();
+  }
+  for (const element of wanted) {
+    const old = document.getElementById(element.id);
+    if (old && served.get(old) === element.outerHTML) {
+      previous = old;
+      continue;
+    }
+    if (old) old.replaceWith(element);
+    else if (previous) previous.after(element);
+    else thread.prepend(element);
+    take(element);
+    previous = element;
+  }
+}
+
+function take(element) {
+  served.set(element, element.outerHTML);
+  if (element.matches("[data-live]")) follow(element, refresh);
+  if (element.id === "earlier") nearTop.observe(element);
+}
+
+const showEarlier = coalesced(async () => {
+  const link = document.getElementById("earlier");
+  if (!link) return;
+  const elements = [...(await fetchMarkup(link.href)).getElementById("thread").children];
+  if (!link.isConnected) return;
+  holding(link.nextElementSibling, () => link.replaceWith(...elements));
+  elements.forEach(take);
+});
+
+const nearTop = new IntersectionObserver(
+  // If this fails the link is still there, and pressing it tells why.
+  (entries) => entries.some((entry) => entry.isIntersecting) && showEarlier().catch(console.warn),
+  { root: thread.parentElement, rootMargin: "600px" },
+);
+
+on("click", "#earlier", (_, event) => {
+  event.preventDefault();
+  return showEarlier();
+});
+
+onNotice(({ topic, conversation_id }) => {
+  if (topic === "connected" || conversation_id === current.id) refresh();
+});
+
+[...thread.children].forEach(take);

@@ -1,0 +1,31 @@
+// `form[data-results="ID"]` searches as one types, and `a[data-more="ID"]` adds the next page to that list.
+import { on, refill } from "./dom.js";
+import { fetchMarkup } from "./requests.js";
+
+const TYPING_PAUSE_MS = 250;
+
+let latest = 0;
+
+on("input", "form[data-results]", async (form) => {
+  const turn = ++latest;
+  await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
+  if (turn !== latest) return;
+  const url = `?${new URLSearchParams(new FormData(form))}`;
+  const markup = await fetchMarkup(url);
+  if (turn !== latest) return;
+  history.replaceState(null, "", url);
+  refill(document.getElementById(form.dataset.results), markup.getElementById(form.dataset.results).childNodes);
+});
+
+on("click", "a[data-more]", async (link, event) => {
+  event.preventDefault();
+  const fresh = (await fetchMarkup(link.href)).getElementById(link.dataset.more);
+  if (!link.isConnected) return;
+  const list = document.getElementById(link.dataset.more);
+  const rows = [...fresh.querySelector(".list").children];
+  list.querySelector(".list").append(...rows);
+  rows[0]?.querySelector("a, button")?.focus({ preventScroll: true });
+  link.replaceWith(...fresh.querySelectorAll("a[data-more]"));
+  // Asking for the first page again would take these rows away.
+  delete list.dataset.poll;
+});

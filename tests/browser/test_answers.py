@@ -1,0 +1,172 @@
+"""An answer as it arrives, whatever happens to the page meanwhile."""
+
+import re
+import threading
+
+from playwright.sync_api import expect
+
+from tests.browser.person import answer, ask, box, button, finished
+from tests.browser.relay import Relay
+from tests.chat.test_rendering import HOSTILE
+from tests.support.model import Reply
+from tests.support.processes import wait_until
+
+TEXT = "One **two** three four five six."
+BEGUN, WHOLE = "One two three", "One two three four five six."
+
+
+def held(model, text=TEXT, after=3):
+    """Queues an answer that pauses after some words, until the returned event is set."""
+    release = threading.Event()
+    model.answers.append(Reply(text, hold=release, hold_after=after))
+    return release
+
+
+def test_a_reload_and_a_second_tab_pick_the_answer_up(ana, model):
+    release = held(model)
+    page = ana.open()
+    ask(page, "Count for me")
+    expect(answer(page).locator("strong")).to_have_text("two")
+    expect(page.locator(".cue")).to_have_text("Writing")
+    page.reload()
+    tabs = [page, ana.open(page.url)]
+    for tab in tabs:
+        expect(answer(tab)).to_have_text(BEGUN)
+    release.set()
+    for tab in tabs:
+        finished(tab)
+        expect(answer(tab)).to_have_text(WHOLE)
+    assert len(model.streamed) == 1
+
+
+def test_a_dropped_network_mends_by_itself(people, site, model):
+    first, second = threading.Event(), threading.Event()
+    pieces = ["One", " two", " three", " four", lambda: second.wait(60) and " five six."]
+    model.answers.append(Reply(pieces=pieces, hold=first, hold_after=2))
+    with Relay(site.processes["web"][0].port) as network:
+        page = people(url=network.url).open()
+        ask(page, "Count for me")
+        expect(answer(page)).to_have_text("One two")
+        network.cut = True
+        expect(page.get_by_text("Reconnecting")).to_be_visible()
+        first.set()
+        network.cut = False
+        expect(answer(page)).to_have_text("One two three four")
+        expect(page.get_by_text("Reconnecting")).to_be_hidden()
+        second.set()
+        finished(page)
+        expect(answer(page)).to_have_text(WHOLE)
+    assert len(model.streamed) == 1
+
+
+def test_a_question_whose_acceptance_is_lost_is_answered_once(ana, model):
+    page = ana.open()
+    accepted = []
+    page.route("**/api/v1/chat", lambda route: accepted.append(route.fetch()))
+    box(page).fill("Only once")
+    box(page).press("Enter")
+    expect(page.get_by_role("navigation").get_by_role("listitem")).to_have_count(1)
+    page.close()
+
+    page = ana.open()
+    expect(box(page)).to_have_value("Only once")
+    box(page).press("Enter")
+    finished(page)
+    assert len(ana.api.get("/conversations").json()["items"]) == len(model.streamed) == 1
+
+
+def test_text_is_shown_even_when_it_cannot_be_rendered(ana, model):
+    release = held(model)
+    page = ana.open()
+    page.route("**/render/", lambda route: route.abort())
+    ask(page, "Count for me")
+    expect(answer(page)).to_have_text("One **two** three")
+    release.set()
+    expect(answer(page)).to_have_text(WHOLE)
+
+
+def test_stop_keeps_the_text_so_far(ana, model):
+    held(model)
+    page = ana.open()
+    ask(page, "Count for me")
+    expect(answer(page)).to_have_text(BEGUN)
+    button(page, "Stop").click()
+    expect(page.get_by_text("You stopped this answer.")).to_be_visible()
+    expect(answer(page)).to_have_text(BEGUN)
+    expect(button(page, "Stop")).to_be_hidden()
+    wait_until(lambda: model.hangups == 1, "the request to the model to close")
+
+
+def test_a_draft_that_the_model_broke_off_is_discarded(ana, model):
+    model.answers.append(Reply("A false start", end="close"))
+    release = held(model)
+    page = ana.open()
+    ask(page, "Count for me")
+    expect(answer(page)).to_have_text(BEGUN)
+    release.set()
+    expect(answer(page)).to_have_text(WHOLE)
+
+
+def test_a_failure_is_shown_with_a_retry_and_the_question_is_kept(ana, model):
+    model.answers.extend([Reply("Wrong key", status=401), Reply("It works now.", end="length")])
+    page = ana.open()
+    ask(page, "Is anybody there?")
+    expect(page.locator(".answer").get_by_role("alert")).to_contain_text(re.compile("key|401"))
+    button(page, "Retry").click()
+    expect(answer(page)).to_have_text("It works now.")
+    expect(page.locator(".bubble")).to_have_text("Is anybody there?")
+    expect(page.get_by_text("this answer is cut off")).to_be_visible()
+    button(page, "Continue").click()
+    expect(answer(page)).to_have_text("This is a scripted answer.")
+
+
+def test_a_refused_question_stays_in_the_box(ana):
+    page = ana.open()
+    box(page).fill("A NUL: \0")
+    box(page).press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("contains a NUL character")
+    expect(box(page)).to_have_value("A NUL: \0")
+
+
+def test_hostile_text_is_inert_while_it_arrives_and_afterwards(ana, model):
+    model.answers.append(Reply(pieces=list(HOSTILE), delay=0.005))
+    page = ana.open()
+    page.on("dialog", lambda dialog: ana.problems.append("A script ran."))
+    page.evaluate("""() => {
+        window.active = [];
+        const thread = document.getElementById("thread");
+        const look = () => active.push(...thread.querySelectorAll("script, img, style, [href^=javascript]"));
+        new MutationObserver(look).observe(thread, {childList: true, subtree: true});
+    }""")
+    ask(page, HOSTILE)
+    finished(page)
+    assert page.evaluate("active.length") == 0
+    page.reload()
+    expect(answer(page)).to_contain_text("R$ 10 and R$ 20. <script>alert(1)</script>")
+    assert page.locator(".bubble").text_content() == HOSTILE
+
+
+def test_the_thread_follows_new_text_only_while_the_reader_is_at_its_end(ana, model):
+    lines = [f"Line {number}.\n\n" for number in range(120)]
+    first, second = threading.Event(), threading.Event()
+    pieces = [*lines, lambda: second.wait(60) and "The end."]
+    model.answers.append(Reply(pieces=pieces, hold=first, hold_after=60))
+    page = ana.open()
+    ask(page, "Write at length")
+    expect(page.get_by_text("Line 59.", exact=True)).to_be_in_viewport()
+
+    line = page.get_by_text("Line 10.", exact=True)
+    line.scroll_into_view_if_needed()
+    expect(button(page, "Go to the latest message")).to_be_visible()
+    place = line.bounding_box()["y"]
+    first.set()
+    expect(page.get_by_text("Line 119.", exact=True)).to_be_attached()
+    assert line.bounding_box()["y"] == place
+    second.set()
+    finished(page)
+    assert line.bounding_box()["y"] == place
+    page.reload()
+    assert abs(line.bounding_box()["y"] - place) < 2
+
+    button(page, "Go to the latest message").click()
+    expect(page.get_by_text("The end.")).to_be_in_viewport()

@@ -1,0 +1,159 @@
+"""Notes and files: adding them, finding them, and following a citation back to them."""
+
+import base64
+import threading
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser.person import answer, ask, box, button, finished
+from tests.support.model import Reply
+
+SAMPLES = Path(__file__).parent.parent / "samples"
+CAT = "My cat Biscuit sleeps on the radiator."
+
+
+def rows(page):
+    return page.locator("#documents").get_by_role("listitem")
+
+
+def settled(page, count):
+    expect(rows(page)).to_have_count(count)
+    expect(page.get_by_text("Indexing")).to_have_count(0)
+
+
+def drop(page, files):
+    encoded = {name: base64.b64encode(data).decode() for name, data in files.items()}
+    transfer = page.evaluate_handle(
+        """files => {
+            const transfer = new DataTransfer();
+            for (const [name, data] of Object.entries(files)) {
+                transfer.items.add(new File([Uint8Array.from(atob(data), c => c.charCodeAt(0))], name));
+            }
+            return transfer;
+        }""",
+        encoded,
+    )
+    page.dispatch_event("main", "drop", {"dataTransfer": transfer})
+
+
+def prompt(model):
+    return str(model.streamed[-1]["messages"])
+
+
+def test_a_note_is_added_found_in_other_words_edited_and_deleted(ana):
+    page = ana.open("/memory/")
+    expect(page.get_by_text("Nothing is here yet")).to_be_visible()
+    page.get_by_label("New note").fill(CAT)
+    button(page, "Save note").click()
+    settled(page, 1)
+    page.get_by_label("Search this memory").fill("feline pet animal")
+    expect(page).to_have_url("/memory/?q=feline+pet+animal")
+    expect(rows(page)).to_contain_text([CAT])
+
+    rows(page).get_by_role("link").click()
+    page.get_by_role("link", name="Edit").click()
+    expect(page.get_by_label("Note", exact=True)).to_have_value(CAT)
+    page.get_by_label("Note", exact=True).fill("My cat Biscuit sleeps on the sofa.")
+    button(page, "Save").click()
+    settled(page, 1)
+    expect(rows(page)).to_contain_text(["on the sofa"])
+
+    button(page, "Delete Note").click()
+    button(page.get_by_role("dialog"), "Delete").click()
+    expect(page.get_by_text("Nothing is here yet")).to_be_visible()
+    assert ana.api.post("/scopes/me/search", json={"query": "Biscuit"}).json()["hits"] == []
+
+
+def test_many_dropped_files_succeed_or_fail_each_on_its_own(ana):
+    page = ana.open("/memory/")
+    files = {name: (SAMPLES / name).read_bytes() for name in ("warranty.pdf", "scan.pdf", "boiler-notepad.txt")}
+    drop(page, files | {"empty.txt": b"", "photo.png": b"\x89PNG"})
+    settled(page, 5)
+    for name, cause in (("scan.pdf", "scan"), ("empty.txt", "empty"), ("photo.png", "png")):
+        expect(rows(page).filter(has_text=name).locator(".cause")).to_contain_text(cause, ignore_case=True)
+    expect(page.get_by_text("Failed", exact=True)).to_have_count(3)
+
+    page.locator("#files").set_input_files(SAMPLES / "warranty.pdf")
+    expect(page.get_by_text("warranty.pdf is in this memory already.")).to_be_visible()
+    page.get_by_role("link", name="warranty.pdf").click()
+    expect(page.get_by_text("Page 2")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the original").click()
+    assert download.value.path().read_bytes() == files["warranty.pdf"]
+
+
+def test_a_citation_opens_its_source_at_the_passage_until_that_is_deleted(ana, model):
+    filler = [f"# Clause {number}\n\nInvoices of series {number} are filed monthly." for number in range(120)]
+    note = ana.add_note("\n\n".join([*filler[:90], f"# Pets\n\n{CAT}", *filler[90:]]), title="Handbook")
+    release = threading.Event()
+    model.answers.append(Reply("On the radiator [1]. That is all.", hold=release, hold_after=4))
+    page = ana.open()
+    ask(page, "Where does my cat sleep?")
+    citation = answer(page).get_by_role("link", name="Source 1")
+    citation.click()
+    cited = page.get_by_role("dialog", name="Handbook").locator("#cited")
+    expect(cited).to_contain_text(CAT)
+    expect(cited).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    release.set()
+    finished(page)
+    expect(ana.open(citation.get_attribute("href")).locator("#cited")).to_be_in_viewport()
+
+    page.get_by_role("link", name="Why this answer").click()
+    why = page.get_by_role("dialog", name="Why this answer")
+    expect(why.get_by_role("img", name="The parts of the prompt")).to_be_visible()
+    expect(why).to_contain_text(CAT)
+
+    ana.api.delete(f"/scopes/me/documents/{note}")
+    page.reload()
+    expect(page.get_by_role("list", name="Sources").first).to_contain_text("No longer available")
+    page.get_by_role("link", name="Why this answer").click()
+    expect(why).to_contain_text("has since been deleted")
+    assert "Biscuit" not in page.content()
+
+
+def test_an_attachment_outlives_a_reload_and_reaches_the_model(ana, model):
+    page = ana.open()
+    page.locator("#files").set_input_files([SAMPLES / "boiler-notepad.txt", SAMPLES / "scan.pdf"])
+    box(page).fill("Summarise this")
+    box(page).press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("scan.pdf could not be read")
+    button(page, "Remove scan.pdf").click()
+    page.reload()
+    box(page).press("Enter")
+    finished(page)
+    assert "7741" in prompt(model)
+    page.locator(".question").get_by_role("link", name="boiler-notepad.txt").click()
+    expect(page.get_by_role("dialog")).to_contain_text("7741")
+
+
+def test_a_chat_draws_only_on_the_memory_that_is_chosen(ana, model):
+    ana.add_note(CAT)
+    page = ana.open()
+    button(page, "Memory: Personal").click()
+    page.get_by_role("checkbox", name="Personal").uncheck()
+    page.keyboard.press("Escape")
+    ask(page, "Where does my cat sleep?")
+    finished(page)
+    assert "radiator" not in prompt(model)
+
+    other = ana.open(page.url)
+    button(other, "Memory: No memory").click()
+    other.get_by_role("checkbox", name="Personal").check()
+    expect(button(page, "Memory: Personal")).to_be_visible()
+    ask(page, "Where does my cat sleep?")
+    finished(page)
+    assert "radiator" in prompt(model)
+
+
+def test_a_temporary_chat_reads_no_memory_and_is_in_no_list(ana, model):
+    ana.add_note(CAT)
+    page = ana.open()
+    page.get_by_role("link", name="Temporary chat").click()
+    ask(page, "Where does my cat sleep?")
+    finished(page)
+    page.reload()
+    expect(page.get_by_text("Temporary", exact=True)).to_be_visible()
+    expect(page.get_by_text("Your chats will be listed here.")).to_be_visible()
+    assert "radiator" not in prompt(model)
