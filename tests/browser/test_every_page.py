@@ -1,0 +1,100 @@
+"""Every page, with content in it: no serious axe finding in light or dark, and no sideways scroll on a phone."""
+
+import re
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.browser.person import DESKTOP, PHONE, Person, button
+
+LONG = "Unbroken" * 12
+ANSWER = f"""# Plan
+
+On the radiator [1], says https://example.org/{LONG}.
+
+```python
+def nap(cat):  # {LONG}
+    return f"{{cat}} sleeps" * 2
+```
+
+| Place | Hours | {LONG} |
+|---|--:|---|
+| Radiator | 9 | `yes` |
+
+> - a quoted list
+"""
+SIDEWAYS = """() => [document.documentElement, ...document.querySelectorAll(".page-scroller, .thread-scroller, .chat, .topbar, dialog, .panel-body")]
+    .filter(element => element.scrollWidth > element.clientWidth).map(element => element.className || "html")"""
+
+
+def findings(page):
+    """What is wrong with the page as it is now."""
+    found = []
+    for scheme, options in (("light", {}), ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]})):
+        page.emulate_media(color_scheme=scheme)
+        for violation in Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]:
+            if violation["impact"] in ("serious", "critical"):
+                found.append(f"{scheme}: {violation['id']} at {violation['nodes'][0]['html'][:200]}")
+    page.set_viewport_size(PHONE["viewport"])
+    found += [f"{name} scrolls sideways" for name in page.evaluate(SIDEWAYS)]
+    page.set_viewport_size(DESKTOP["viewport"])
+    return [f"{page.url}: {finding}" for finding in found]
+
+
+def shape(url):
+    return re.sub(r"[0-9a-f-]{32,}|(?<==)[^&]*|#.*", "", url)
+
+
+def test_every_page_that_links_lead_to(people, model, site):
+    ana = people(admin=True)
+    model.on_answer = lambda body: ANSWER
+    ana.add_note(f"My cat Biscuit sleeps on the radiator. {LONG}", title=LONG)
+    ana.chat("Remember that my sister is called Ines", f"Where does my cat sleep? {LONG}")
+    ana.api.post("/scopes/me/facts", json={"kind": "agenda", "text": "Book the vet"}).raise_for_status()
+    scan = Path(__file__).parent.parent / "samples" / "scan.pdf"
+    ana.api.post("/scopes/me/documents", files={"file": (scan.name, scan.read_bytes())}).raise_for_status()
+    ana.api.post("/orgs", json={"name": "Workshop"}).raise_for_status()
+
+    page = ana.open()
+    waiting = [f"{site.url}{path}" for path in ("/", "/memory/?q=cat", "/chats/?q=cat", "/no-such-page/")]
+    seen, found = set(map(shape, waiting)), []
+    while waiting:
+        page.goto(waiting.pop())
+        found += findings(page)
+        for url in page.evaluate("[...document.links].filter(link => !link.download).map(link => link.href)"):
+            # Django's admin and the API's documentation are pages of other projects.
+            ours = url.startswith(site.url) and not re.match("/(admin|api)/", url.removeprefix(site.url))
+            if ours and shape(url) not in seen:
+                seen.add(shape(url))
+                waiting.append(url)
+    assert found == []
+    assert {f"{site.url}{path}" for path in ("/settings/models/", "/teams//", "/messages//why/")} <= seen
+
+
+@pytest.mark.parametrize("path", ["/accounts/login/", "/accounts/signup/", "/accounts/password/reset/"])
+def test_the_pages_before_login(browser, site, path):
+    visitor = Person(browser, site)
+    found = findings(visitor.open(path))
+    visitor.close()
+    assert found + visitor.problems == []
+
+
+def test_what_opens_over_the_chat(ana, model):
+    model.answers.append(ANSWER)
+    ana.add_note("My cat Biscuit sleeps on the radiator.")
+    page = ana.open(ana.chat("Where does my cat sleep?"))
+    found = []
+    for opener in (
+        page.get_by_role("link", name="Source 1"),
+        page.get_by_role("link", name="Why this answer"),
+        button(page, "Memory: Personal"),
+        button(page, f"Account: {ana.name}"),
+        button(page, "Edit the question"),
+    ):
+        opener.click()
+        expect(page.locator("dialog[open], :popover-open, .question-editor")).to_be_visible()
+        found += findings(page)
+        page.keyboard.press("Escape")
+    assert found == []
