@@ -47,7 +47,9 @@ def thread(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
     """The parts of the page that can change while it is open."""
     actor = page_actor(request)
     context = _thread(actor, conversation_id)
-    return render(request, "chat/changing.html", context | _choices(actor, context["conversation"], new=False))
+    return render(
+        request, "chat/changing.html", context | _choices(actor, context["conversation"], new=False)
+    )
 
 
 @login_required

@@ -54,7 +54,9 @@ def added(request: HttpRequest, ref: str) -> HttpResponse:
 def from_chats(request: HttpRequest, ref: str) -> HttpResponse:
     actor = page_actor(request)
     context = frame(actor, ref)
-    context |= _listed(request, actor, context["scope"], kinds=[Document.Kind.EXCHANGE, Document.Kind.EPISODE])
+    context |= _listed(
+        request, actor, context["scope"], kinds=[Document.Kind.EXCHANGE, Document.Kind.EPISODE]
+    )
     return render(request, "memory/from_chats.html", context)
 
 
@@ -62,7 +64,9 @@ def _is_near(hit: Hit) -> bool:
     return bool(hit["coverage"]) or (hit["similarity"] or 0) >= LEAST_SIMILARITY
 
 
-def _listed(request: HttpRequest, actor: Actor, scope: Scope, kinds: Collection[str] | None) -> dict[str, Any]:
+def _listed(
+    request: HttpRequest, actor: Actor, scope: Scope, kinds: Collection[str] | None
+) -> dict[str, Any]:
     page = documents.list_documents(actor, scope.id, kinds=kinds, cursor=request.GET.get("cursor"))
     previews, outage = {}, None
     try:

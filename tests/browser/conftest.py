@@ -24,7 +24,9 @@ def browser():
     """Closed with this package, since Playwright keeps an event loop running in the main thread."""
     path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Browser tests need Chromium on PATH.")
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+            "Browser tests need Chromium on PATH."
+        )
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 

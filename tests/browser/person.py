@@ -22,7 +22,10 @@ class Person:
         if account:
             self.name = account["name"]
             self.context.add_cookies(
-                [{"name": name, "value": value, "url": self.url} for name, value in account["cookies"].items()]
+                [
+                    {"name": name, "value": value, "url": self.url}
+                    for name, value in account["cookies"].items()
+                ]
             )
 
     def _on_console(self, message):

@@ -94,10 +94,14 @@ def test_enter_belongs_to_the_input_method_while_it_composes(ana):
     page = ana.open()
     session = ana.context.new_cdp_session(page)
     session.send("Input.imeSetComposition", {"text": "にほん", "selectionStart": 3, "selectionEnd": 3})
-    session.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 13})
+    session.send(
+        "Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 13}
+    )
     session.send("Input.insertText", {"text": "日本"})
     # As Safari reports the key that ends a composition.
-    session.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229})
+    session.send(
+        "Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229}
+    )
     page.keyboard.press("Shift+Enter")
     page.keyboard.type("ok")
     page.keyboard.press("Enter")
@@ -114,7 +118,11 @@ def test_code_is_highlighted_and_copied_exactly(people, model):
     expect(page.get_by_role("cell", name="4")).to_have_css("text-align", "right")
     colour = "element => getComputedStyle(element).color"
     assert page.locator(".t-k").evaluate(colour) != page.locator("pre code").evaluate(colour)
-    for name, copied in (("Copy the code", code), ("Copy the answer", text), ("Copy the question", "Show me")):
+    for name, copied in (
+        ("Copy the code", code),
+        ("Copy the answer", text),
+        ("Copy the question", "Show me"),
+    ):
         button(page, name).click()
         assert page.evaluate("navigator.clipboard.readText()") == copied
 

@@ -34,7 +34,9 @@ def findings(page):
     found = []
     for scheme, options in (("light", {}), ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]})):
         page.emulate_media(color_scheme=scheme)
-        for violation in Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]:
+        for violation in (
+            Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
+        ):
             if violation["impact"] in ("serious", "critical"):
                 found.append(f"{scheme}: {violation['id']} at {violation['nodes'][0]['html'][:200]}")
     page.set_viewport_size(PHONE["viewport"])

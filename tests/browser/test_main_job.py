@@ -37,7 +37,9 @@ def test_a_note_is_cited_in_an_answer_that_outlives_its_tab_and_a_restart(browse
 
         page = ana.open(path)
         expect(page.get_by_text("Why this answer")).to_be_visible(timeout=ANSWER_MS)
-        stored = page.request.get(f"/api/v1/messages/{page.locator('.answer').get_attribute('data-id')}").json()
+        stored = page.request.get(
+            f"/api/v1/messages/{page.locator('.answer').get_attribute('data-id')}"
+        ).json()
         assert stored["status"] == "done"
         assert page.locator(".answer > .message-tools [data-copied]").text_content() == stored["text"]
         whole = answer(page).text_content()

@@ -67,7 +67,9 @@ def test_a_note_is_added_found_in_other_words_edited_and_deleted(ana):
 
 def test_many_dropped_files_succeed_or_fail_each_on_its_own(ana):
     page = ana.open("/memory/")
-    files = {name: (SAMPLES / name).read_bytes() for name in ("warranty.pdf", "scan.pdf", "boiler-notepad.txt")}
+    files = {
+        name: (SAMPLES / name).read_bytes() for name in ("warranty.pdf", "scan.pdf", "boiler-notepad.txt")
+    }
     drop(page, files | {"empty.txt": b"", "photo.png": b"\x89PNG"})
     settled(page, 5)
     for name, cause in (("scan.pdf", "scan"), ("empty.txt", "empty"), ("photo.png", "png")):
