@@ -1,3 +1,17 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from greppa.providers import views
+
+_pages = [
+    path("", views.overview, name="overview"),
+    path("providers/new/", views.edit_provider, name="new-provider"),
+    path("providers/<uuid:provider_id>/", views.edit_provider, name="provider"),
+    path("providers/<uuid:provider_id>/test/", views.test_provider, name="test-provider"),
+    path("providers/<uuid:provider_id>/delete/", views.delete_provider, name="delete-provider"),
+    path("providers/<uuid:provider_id>/add/", views.new_model, name="new-model"),
+    path("<uuid:model_id>/", views.edit_model, name="model"),
+    path("<uuid:model_id>/test/", views.test_model, name="test-model"),
+    path("<uuid:model_id>/delete/", views.delete_model, name="delete-model"),
+]
+
+urlpatterns = [path("settings/models/", include((_pages, "providers")))]

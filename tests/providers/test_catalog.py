@@ -1,0 +1,100 @@
+import pytest
+
+from greppa.base.errors import Refusal
+from greppa.local.ports import free_port
+from greppa.providers import catalog
+from greppa.providers.models import LanguageModel, Provider
+from tests.accounts.people import browser
+from tests.support.model import Reply
+
+KEY = "sk-very-secret"
+PAGE = "/settings/models/"
+
+
+@pytest.fixture
+def admin(owner):
+    owner.is_staff = owner.is_superuser = True
+    owner.save()
+    return browser(owner)
+
+
+@pytest.fixture
+def provider(admin, model):
+    body = {"name": "Lab", "base_url": f" {model.url}/chat/completions/", "api_key": f"Bearer {KEY}\n"}
+    page = admin.post(f"{PAGE}providers/new/", body, follow=True)
+    assert "offers 1 model." in page.text and f'<option value="{model.name}">' in page.text
+    body = {"remote_name": "big-1", "name": "big", "context": 32000, "tools": "on", "tokenizer": "org/big"}
+    assert admin.post(page.redirect_chain[-1][0], body).status_code == 302
+    return Provider.objects.get()
+
+
+def test_a_model_is_added_beside_the_environments_and_chosen_with_no_restart(
+    admin, provider, model, api, django_assert_num_queries
+):
+    assert catalog.find_model().name == catalog.background_model().name == model.name
+    admin.post(PAGE, {"default": "big", "background": model.name})
+    with django_assert_num_queries(1):
+        big = catalog.find_model()
+    assert (big.remote_name, big.base_url, big.api_key) == ("big-1", model.url, KEY)
+    assert (big.context, big.tools, big.revise, big.tokenizer) == (32000, True, False, "org/big")
+    assert catalog.background_model().name == model.name
+    listed = api.call("GET", "/models").json()["items"]
+    assert [(item["name"], item["default"]) for item in listed] == [("big", True), (model.name, False)]
+
+
+def test_the_default_follows_a_rename_and_falls_back_after_a_removal(admin, provider, model):
+    admin.post(PAGE, {"default": "big"})
+    row = LanguageModel.objects.get()
+    assert (
+        "has that name" in admin.post(f"{PAGE}{row.pk}/", {"remote_name": model.name, "context": 4096}).text
+    )
+    admin.post(f"{PAGE}{row.pk}/", {"remote_name": "big-2", "context": 4096})
+    assert catalog.find_model().name == catalog.background_model().name == "big-2"
+    admin.post(f"{PAGE}providers/{provider.pk}/delete/")
+    assert catalog.find_model().name == model.name
+    with pytest.raises(Refusal, match="no model 'big-2'"):
+        catalog.find_model("big-2")
+
+
+def test_the_key_is_used_but_never_stored_plain_or_shown(admin, provider, model):
+    row = LanguageModel.objects.get()
+    assert "big answered in" in admin.post(f"{PAGE}{row.pk}/test/", follow=True).text
+    assert model.authorizations == [f"Bearer {KEY}"]
+    assert KEY not in provider.encrypted_key
+    model.on_plain = lambda body: Reply(f"Wrong key {KEY}", status=401)
+    refused = admin.post(f"{PAGE}{row.pk}/test/", follow=True)
+    assert "big did not answer" in refused.text
+    paths = [f"{PAGE}providers/{provider.pk}/", f"/admin/providers/provider/{provider.pk}/change/"]
+    for page in (refused, *map(admin.get, paths)):
+        assert page.status_code == 200 and KEY not in page.text and provider.encrypted_key not in page.text
+
+
+def test_a_stored_key_is_kept_but_not_sent_to_a_new_address(admin, provider, model):
+    path, elsewhere = f"{PAGE}providers/{provider.pk}/", f"http://127.0.0.1:{free_port()}/v1"
+    admin.post(path, {"name": "Renamed", "base_url": model.url})
+    assert "not sent to a new address" in admin.post(path, {"name": "Lab", "base_url": elsewhere}).text
+    assert catalog.find_model("big").api_key == KEY
+    page = admin.post(path, {"name": "Lab", "base_url": elsewhere, "remove_key": "on"}, follow=True)
+    assert "could not be reached" in page.text
+    assert catalog.find_model("big").api_key == ""
+
+
+@pytest.mark.parametrize("address", ["localhost:11434", "http://", "http://a:b/v1", "http://me:pw@localhost"])
+def test_a_bad_address_is_refused(admin, address):
+    assert "errorlist" in admin.post(f"{PAGE}providers/new/", {"name": "Lab", "base_url": address}).text
+    assert not Provider.objects.exists()
+
+
+def test_an_unreadable_key_stops_only_its_own_models(provider, model, settings):
+    settings.SECRET_KEY = "another"
+    with pytest.raises(Refusal, match="secret key has changed"):
+        catalog.find_model("big")
+    Provider.objects.update(encrypted_key="2:later")
+    with pytest.raises(Refusal, match="newer Greppa"):
+        catalog.find_model("big")
+    assert catalog.find_model().name == model.name
+
+
+def test_only_administrators_manage_models(provider, outsider):
+    assert browser(outsider).get(PAGE).status_code == 403
+    assert browser(outsider).post(f"{PAGE}providers/{provider.pk}/delete/").status_code == 403
