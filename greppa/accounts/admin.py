@@ -1,7 +1,6 @@
 """Keys, invitations and records. Users and orgs own scopes, so their admin is in greppa.teams.admin."""
 
 from importlib import import_module
-from typing import Any
 
 from allauth.account.decorators import secure_admin_login
 from allauth.account.models import EmailAddress
@@ -16,20 +15,7 @@ from greppa.accounts.authentication import page_actor
 from greppa.accounts.invitations import withdraw_invitation
 from greppa.accounts.keys import revoke_key
 from greppa.accounts.models import ApiKey, AuditEntry, Invitation, TokenUsage
-
-
-class ReadOnlyAdmin(admin.ModelAdmin):
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_revoke_permission(self, request: HttpRequest) -> bool:
-        return super().has_change_permission(request)
+from greppa.base.admin import ReadOnlyAdmin
 
 
 @admin.register(ApiKey)
@@ -39,7 +25,7 @@ class ApiKeyAdmin(ReadOnlyAdmin):
     search_fields = ["user__username", "name", "prefix"]
     actions = ["revoke"]
 
-    @admin.action(description="Revoke the selected keys", permissions=["revoke"])
+    @admin.action(description="Revoke the selected keys", permissions=["act"])
     def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
         by = page_actor(request).user
         for key in keys:
@@ -52,7 +38,7 @@ class InvitationAdmin(ReadOnlyAdmin):
     list_display = ["org", "role", "created_by", "created_at", "expires_at"]
     actions = ["revoke"]
 
-    @admin.action(description="Revoke the selected invitations", permissions=["revoke"])
+    @admin.action(description="Revoke the selected invitations", permissions=["act"])
     def revoke(self, request: HttpRequest, invitations: QuerySet[Invitation]) -> None:
         by = page_actor(request).user
         for invitation in invitations:

@@ -12,7 +12,12 @@ from django.db.models.functions import Upper
 from greppa.accounts.zones import validate_zone
 
 UNLIMITED = -1
-_OWN_QUOTA = f"Empty for the installation's default, {UNLIMITED} for no limit."
+
+
+def _quota_field(label: str) -> "models.BigIntegerField[int | None, int | None]":
+    help_text = f"Empty for the installation's default, {UNLIMITED} for no limit."
+    validators = [MinValueValidator(UNLIMITED)]
+    return models.BigIntegerField(label, null=True, blank=True, validators=validators, help_text=help_text)
 
 
 def _quota(own: int | None, default: int | None) -> int | None:
@@ -26,20 +31,8 @@ class User(AbstractUser):
     time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_zone])
     # Until the person chooses a zone, it follows their browser.
     time_zone_chosen = models.BooleanField(default=False)
-    own_token_quota = models.BigIntegerField(
-        "tokens a month",
-        null=True,
-        blank=True,
-        validators=[MinValueValidator(UNLIMITED)],
-        help_text=_OWN_QUOTA,
-    )
-    own_storage_quota = models.BigIntegerField(
-        "bytes of memory",
-        null=True,
-        blank=True,
-        validators=[MinValueValidator(UNLIMITED)],
-        help_text=_OWN_QUOTA,
-    )
+    own_token_quota = _quota_field("tokens a month")
+    own_storage_quota = _quota_field("bytes of memory")
 
     class Meta:
         constraints = [
@@ -94,10 +87,16 @@ class Role(models.TextChoices):
 class Org(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(max_length=100)
+    own_storage_quota = _quota_field("bytes of memory")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def storage_quota(self) -> int | None:
+        """As a user's, or making an org would be a way around that."""
+        return _quota(self.own_storage_quota, settings.GREPPA_STORAGE_QUOTA)
 
 
 class Membership(models.Model):
@@ -145,6 +144,11 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return self.action
+
+    @property
+    def label(self) -> str:
+        """The action in words: `member.role_changed` is "Member role changed"."""
+        return self.action.replace(".", " ").replace("_", " ").capitalize()
 
 
 class ApiKey(models.Model):

@@ -30,7 +30,7 @@ _passwords = [
 _oidc = [
     path("cancelled/", social_views.login_cancelled, name="socialaccount_login_cancelled"),
     path("error/", social_views.login_error, name="socialaccount_login_error"),
-    path("<slug:provider_id>/login/", oidc_views.login, name="openid_connect_login"),
+    path("<slug:provider_id>/login/", views.oidc_login, name="openid_connect_login"),
     path("<slug:provider_id>/login/callback/", oidc_views.callback, name="openid_connect_callback"),
 ]
 

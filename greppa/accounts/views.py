@@ -5,6 +5,7 @@ from typing import Any
 
 from allauth.account import views as allauth_views
 from allauth.account.adapter import get_adapter
+from allauth.socialaccount.providers.openid_connect import views as oidc_views
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -41,6 +42,15 @@ def reset_password(request: HttpRequest) -> HttpResponse:
 def set_password(request: HttpRequest) -> HttpResponse:
     """Someone who comes through single sign-on cannot give themselves a way in that outlasts it."""
     return render(request, "account/ask_administrator.html")
+
+
+def oidc_login(request: HttpRequest, provider_id: str) -> HttpResponse:
+    """allauth reports a failure after the redirect to the provider, but not one before it."""
+    try:
+        return oidc_views.login(request, provider_id)
+    except OSError as error:
+        logger.error("The OIDC provider's configuration could not be read: %s", type(error).__name__)
+        return render(request, "socialaccount/authentication_error.html", status=503)
 
 
 @require_POST

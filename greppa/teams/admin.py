@@ -82,10 +82,14 @@ class OrgAdmin(admin.ModelAdmin):
 
     def save_model(self, request: HttpRequest, obj: Org, form: Any, change: bool) -> None:
         by = page_actor(request).user
-        if change:
-            membership.save_org_name(org=obj, by=by)
-        else:
+        if not change:
             membership.found_org(org=obj, owner=form.cleaned_data["owner"], by=by)
+            return
+        if "name" in form.changed_data:
+            membership.save_org_name(org=obj, by=by)
+        if "own_storage_quota" in form.changed_data:
+            obj.save(update_fields=["own_storage_quota"])
+            audit("org.quota_changed", by=by, org=obj, quota=obj.own_storage_quota)
 
 
 class MembershipForm(forms.ModelForm):

@@ -8,9 +8,10 @@ from greppa.accounts import orgs
 from greppa.accounts.actors import Actor
 from greppa.accounts.audit import audit
 from greppa.accounts.models import Membership, Org, Role, User
-from greppa.base.errors import Conflict
+from greppa.base.errors import Conflict, Forbidden
 from memory.access import org_scope
 from memory.models import Scope, ScopeMember
+from memory.scopes import delete_scopes_of
 
 # Far above what a person needs. Each org is a file that somebody must store.
 MOST_ORGS = 100
@@ -44,6 +45,23 @@ def save_org_name(*, org: Org, by: User) -> None:
     org.save(update_fields=["name"])
     org.scopes.filter(kind=Scope.Kind.ORG).update(name=org.name)
     audit("org.renamed", by=by, org=org, name=org.name)
+
+
+@transaction.atomic
+def delete_org(*, actor: Actor, org_id: UUID | str) -> None:
+    own = orgs.lock_org(actor, org_id)
+    if own.role != Role.OWNER:
+        raise Forbidden("Only an owner may delete an org.")
+    dissolve_org(org=own.org, by=actor.user)
+
+
+@transaction.atomic
+def dissolve_org(*, org: Org, by: User | None) -> None:
+    """Erases the org with all its scopes, for a caller that has decided that `by` may."""
+    orgs.lock(org.pk)
+    delete_scopes_of(org, by=by)
+    audit("org.deleted", by=by, name=org.name)
+    org.delete()
 
 
 @transaction.atomic

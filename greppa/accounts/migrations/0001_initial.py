@@ -29,6 +29,16 @@ class Migration(migrations.Migration):
                     models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
                 ),
                 ("name", models.CharField(max_length=100)),
+                (
+                    "own_storage_quota",
+                    models.BigIntegerField(
+                        blank=True,
+                        help_text="Empty for the installation's default, -1 for no limit.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(-1)],
+                        verbose_name="bytes of memory",
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),

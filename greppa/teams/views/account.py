@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from greppa.accounts.authentication import page_actor
 from greppa.accounts.forms import ProfileForm
 from greppa.accounts.quotas import next_month, tokens_used
+from memory.scopes import storage_used
 
 
 @login_required
@@ -28,7 +29,7 @@ def account(request: HttpRequest) -> HttpResponse:
         "form": form,
         "tokens_used": tokens_used(user),
         "next_month": next_month(),
-        "storage_used": 0,
+        "storage_used": storage_used(user),
         "has_sso": SocialAccount.objects.filter(user=user).exists(),
     }
     return render(request, "settings/account.html", context)
