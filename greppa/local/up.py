@@ -31,7 +31,8 @@ def up(*, host: str, port: int) -> None:
         addresses.check_port_is_free(host, port)
         recipes = [servers.postgres(home), servers.redis(home), servers.ollama(home)]
         with servers.running(home, recipes) as started:
-            settings = {**started.settings, "GREPPA_HOME": str(home.path)}
+            url = os.environ.get("GREPPA_PUBLIC_URL", address)
+            settings = {**started.settings, "GREPPA_HOME": str(home.path), "GREPPA_URL": url}
             every_name = host in LOOPBACK_OF and "GREPPA_PUBLIC_URL" not in os.environ
             settings["GREPPA_ALLOWED_HOSTS"] = os.environ.get(
                 "GREPPA_ALLOWED_HOSTS", "*" if every_name else name
@@ -41,7 +42,7 @@ def up(*, host: str, port: int) -> None:
             with Supervisor(home, "greppa", _processes(settings, host, port)) as supervisor:
                 with step("Starting Greppa"):
                     supervisor.wait_until(lambda: _is_healthy(address), "Greppa")
-                _announce(home, settings, address, invitation)
+                _announce(home, settings, invitation)
                 _watch(home, [*started.supervisors, supervisor])
 
 
@@ -71,8 +72,8 @@ def _is_healthy(address: str) -> bool:
         return False
 
 
-def _announce(home: Home, settings: dict[str, str], address: str, invitation: str) -> None:
-    lines = [f"Greppa is running at {os.environ.get('GREPPA_PUBLIC_URL', address)}", invitation]
+def _announce(home: Home, settings: dict[str, str], invitation: str) -> None:
+    lines = [f"Greppa is running at {settings['GREPPA_URL']}", invitation]
     if "GREPPA_LLM_STARTER" in settings:
         lines.append(
             "The starter model is small. For real work, name a stronger one in the browser, or with "
