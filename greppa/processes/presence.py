@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
+from typing import cast
 
 from redis import Redis, RedisError
 
@@ -18,7 +19,7 @@ SILENCE_SECONDS = 8
 
 def alive(client: Redis, role: str) -> list[str]:
     now, _ = client.time()
-    return client.zrangebyscore(_key(role), now - SILENCE_SECONDS, "+inf")
+    return cast(list[str], client.zrangebyscore(_key(role), now - SILENCE_SECONDS, "+inf"))
 
 
 @contextmanager

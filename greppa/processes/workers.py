@@ -6,8 +6,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from celery import signals
-from celery.concurrency.base import apply_target
-from celery.concurrency.thread import ApplyResult, TaskPool
+from celery.concurrency.thread import TaskPool
 
 from greppa.base.metrics import process_name
 from greppa.celery import app
@@ -43,12 +42,11 @@ def _pool(threads: dict[str, int]) -> type[TaskPool]:
     executors = {queue: ThreadPoolExecutor(count, queue) for queue, count in threads.items()}
 
     class PoolPerQueue(TaskPool):
-        def on_apply(
-            self, target: Any, args: Any, kwargs: Any, callback: Any, accept_callback: Any, **_: Any
-        ) -> ApplyResult:
+        def on_apply(self, target: Any, args: Any = None, *rest: Any, **options: Any) -> Any:
             _name, _id, request, *_body = args
-            executor = executors[request["delivery_info"]["routing_key"]]
-            return ApplyResult(executor.submit(apply_target, target, args, kwargs, callback, accept_callback))
+            # Only the worker's own thread calls this.
+            self.executor = executors[request["delivery_info"]["routing_key"]]
+            return super().on_apply(target, args, *rest, **options)
 
         def on_stop(self) -> None:
             for executor in executors.values():
