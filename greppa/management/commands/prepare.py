@@ -2,19 +2,47 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser, call_command
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 
 from greppa.accounts.setup import setup_path
-from greppa.local.progress import step
+from greppa.local.errors import StartError
+from greppa.local.progress import step, warn
+from greppa.providers.embeddings import EmbeddingError, LocalEmbedder
+from memory.checks import check_object_store
+from memory.embedding import embedder
 
 
 class Command(BaseCommand):
-    help = "Migrate the database, check the object store and download the local models. Safe to repeat."
+    help = "Migrate the database, check the object store and download the embedding model. Safe to repeat."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--address", default="", help="for the link, if GREPPA_PUBLIC_URL is not set")
 
     def handle(self, *, address: str, **options: Any) -> None:
+        if errors := check_object_store():
+            raise StartError(f"{errors[0].msg} {errors[0].hint}")
         with step("Migrating the database"):
+            refuse_newer_database()
             call_command("migrate", verbosity=0, interactive=False)
+        with step("Loading the embedding model", own_progress=True):
+            try_embedder()
         if path := setup_path():
             self.stdout.write(f"Create the first account at {settings.GREPPA_PUBLIC_URL or address}{path}")
+
+
+def refuse_newer_database() -> None:
+    loader = MigrationLoader(connection)
+    if unknown := loader.applied_migrations.keys() - loader.disk_migrations.keys():
+        app, name = max(unknown)
+        raise StartError(f"A newer release has migrated this database ({app}.{name}). Upgrade Greppa.")
+
+
+def try_embedder() -> None:
+    """A local model must work now. A server may come up later, and memory waits for it."""
+    try:
+        embedder().embed(["ready"])
+    except EmbeddingError as error:
+        if isinstance(embedder(), LocalEmbedder):
+            raise StartError(str(error)) from error
+        warn(str(error))
