@@ -37,7 +37,7 @@ os.environ.update(
 )
 django.setup()
 
-pytest_plugins = ["tests.support.accounts", "tests.support.live", "tests.support.model"]
+pytest_plugins = ["tests.support.accounts", "tests.support.model", "tests.support.live"]
 
 
 @pytest.fixture(scope="session")
@@ -62,8 +62,10 @@ def _empty_redis(request):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    """A failure shows the logs of the installations that its test was given."""
+    """A failure shows the logs of the installations that its test was given. CI needs its browser."""
     report = yield
+    if report.skipped and os.environ.get("CI") and "/browser/" in item.nodeid:
+        report.outcome, report.longrepr = "failed", f"CI does not skip browser tests: {report.longrepr}"
     if report.failed:
         for value in getattr(item, "funcargs", {}).values():
             if isinstance(value, Installation | Up):
