@@ -1,0 +1,1 @@
+"""What one call to the model may see, and why."""

@@ -1,0 +1,167 @@
+"""Fetches one turn's candidates from the scopes that its user chose and may still read.
+
+A source that fails or is late never fails the answer: it is named in a warning and in the trace.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+
+from chat.context import fetching, sources
+from chat.context.fetching import Fetch
+from chat.context.items import Item, Json
+from chat.context.relevance import FLOOR, similarity_floor
+from chat.context.sources import Search
+from chat.models import Message
+from greppa.base.database import release_connection
+from greppa.providers.embeddings import Vectors
+from memory.access import permitted
+from memory.embedding import embed_promptly
+from memory.models import Document, Scope
+from memory.recall import shortfall
+
+_Source = tuple[str, Scope, Fetch[list[Item]]]
+
+# Long enough to download a large scope that is not cached.
+SOURCE_SECONDS = 10.0
+# A local embedder may have to be loaded first.
+EMBEDDING_SECONDS = 20.0
+# How long a question waits for its files to be read.
+ATTACHMENT_SECONDS = 60.0
+POLL_SECONDS = 0.1
+# A scope's searches share the processor, but requests to an embedding server only wait.
+SCOPE_LANE = 2
+EMBEDDING_LANE = 32
+# About the size of a full passage.
+PASSAGE_TOKENS = 300
+
+_CAUSES = {"failed": "could not be read", "late": "did not answer in time"}
+
+
+@dataclass
+class Gatherer:
+    answer: Message
+    now: datetime
+    horizon: datetime | None
+    # Raises if the attempt should stop.
+    check: Callable[[], None]
+    # One for each source that ran, for the trace.
+    runs: list[Json] = field(default_factory=list)
+    warnings: list[Json] = field(default_factory=list)
+
+    def scopes(self) -> list[Scope]:
+        """Read afresh each time, so that losing access takes effect between two searches."""
+        if self.answer.conversation.temporary or not self.answer.scope_ids:
+            return []
+        return list(permitted(self.answer.actor).filter(id__in=self.answer.scope_ids).order_by("name", "id"))
+
+    def preferences(self) -> list[Item]:
+        """All that a trivial turn gets."""
+        own = [scope for scope in self.scopes() if scope.kind == Scope.Kind.PERSONAL]
+        return self._collect(self._standing(own, "", trivial=True))
+
+    def everything(self, question: Message, queries: Sequence[str], window: int) -> list[Item]:
+        documents = self._readable(question.attachments)
+        scopes = self.scopes()
+        standing = self._standing(scopes, question.text, trivial=False)
+        search = self._search(queries, [*scopes, *(scope for scope, _ in documents)])
+        most = max(1, window // PASSAGE_TOKENS // max(len(documents), 1))
+        files = [
+            self._start("attachment", scope, partial(sources.attached, scope, str(document.id), search, most))
+            for scope, document in documents
+        ]
+        items = self._collect([*standing, *files, *self._recall(scopes, search)])
+        return [item for item in items if item.kind == "attachment" or not _is_from(item, documents)]
+
+    def search(self, query: str) -> list[Item]:
+        scopes = self.scopes()
+        return self._collect(self._recall(scopes, self._search([query], scopes)))
+
+    def warn(self, code: str, message: str) -> None:
+        if (warning := {"code": code, "message": message}) not in self.warnings:
+            self.warnings.append(warning)
+
+    def _standing(self, scopes: list[Scope], question: str, *, trivial: bool) -> list[_Source]:
+        read = partial(sources.standing, question=question, now=self.now, trivial=trivial)
+        return [self._start("profile", scope, partial(read, scope)) for scope in scopes if scope.fact_count]
+
+    def _recall(self, scopes: list[Scope], search: Search) -> list[_Source]:
+        filled = [scope for scope in scopes if scope.passage_count or scope.fact_count]
+        for scope in filled:
+            for warning in shortfall(scope, None if search.vectors is None else search.vectors[0]):
+                self.warn(warning["code"], warning["message"])
+        return [self._start("recall", scope, partial(sources.recalled, scope, search)) for scope in filled]
+
+    def _search(self, queries: Sequence[str], scopes: list[Scope]) -> Search:
+        vectors, floor = None, FLOOR
+        if any(scope.embedded and scope.embedding_model == settings.GREPPA_EMBED_MODEL for scope in scopes):
+            work = partial(_embedded, queries)
+            fetch = fetching.start(work, lane="embedding", width=EMBEDDING_LANE, seconds=EMBEDDING_SECONDS)
+            fetching.settle([fetch], self.check)
+            vectors, floor = fetch.value or (None, FLOOR)
+            self._note("embedding", None, fetch, None)
+        return Search(queries, vectors, floor, str(self.answer.conversation_id), self.horizon)
+
+    def _start(self, name: str, scope: Scope, work: Callable[[], list[Item]]) -> _Source:
+        return name, scope, fetching.start(work, lane=str(scope.id), width=SCOPE_LANE, seconds=SOURCE_SECONDS)
+
+    def _collect(self, started: list[_Source]) -> list[Item]:
+        fetching.settle([fetch for _, _, fetch in started], self.check)
+        for name, scope, fetch in started:
+            self._note(name, scope, fetch, len(fetch.value or ()))
+            if fetch.status != "ok":
+                cause = f"The memory “{scope.name}” {_CAUSES[fetch.status]}"
+                self.warn("source_failed", f"{cause}, so this answer was written without some or all of it.")
+        given = sources.merged(fetch.value or [] for name, _, fetch in started if name != "recall")
+        found = sources.merged(fetch.value or [] for name, _, fetch in started if name == "recall")
+        keys = {item.key for item in given}
+        return [*given, *(item for item in found if item.key not in keys)]
+
+    def _note(self, name: str, scope: Scope | None, fetch: Fetch[Any], found: int | None) -> None:
+        run = {"name": name, "scope_id": scope and str(scope.id), "found": found}
+        self.runs.append(run | {"ms": fetch.milliseconds, "status": fetch.status})
+
+    def _readable(self, attachments: list[Json]) -> list[tuple[Scope, Document]]:
+        """Waits for the question's files. Warnings number them, since a name would outlive its file."""
+        if not attachments or self.answer.conversation.temporary:
+            return []
+        wanted = [(each["scope_id"], each["document_id"]) for each in attachments]
+        rows = Document.objects.filter(scope__in={s for s, _ in wanted}, id__in={d for _, d in wanted})
+        deadline = time.monotonic() + ATTACHMENT_SECONDS
+        while rows.filter(status=Document.Status.QUEUED).exists() and time.monotonic() < deadline:
+            release_connection()
+            self.check()
+            time.sleep(POLL_SECONDS)
+        # In this order, so that each scope's version is one that has the file.
+        documents = {(str(row.scope_id), str(row.id)): row for row in rows}
+        scopes = {str(s.id): s for s in permitted(self.answer.actor).filter(id__in={s for s, _ in wanted})}
+        readable = []
+        for number, place in enumerate(wanted, start=1):
+            document = documents.get(place) if place[0] in scopes else None
+            if document and document.status == Document.Status.INDEXED:
+                readable.append((scopes[place[0]], document))
+                continue
+            status = "late" if document and document.status == Document.Status.QUEUED else "failed"
+            self.runs.append(
+                {"name": "attachment", "scope_id": place[0], "found": 0, "ms": 0, "status": status}
+            )
+            cause = "was still being read" if status == "late" else "could not be read"
+            self.warn(
+                "attachment_unread", f"Attachment {number} {cause}, so this answer was written without it."
+            )
+        return readable
+
+
+def _embedded(queries: Sequence[str]) -> tuple[Vectors, float]:
+    if (vectors := embed_promptly(queries)) is None:
+        raise ConnectionError("The embedding model is not answering.")
+    return vectors, similarity_floor()
+
+
+def _is_from(item: Item, documents: list[tuple[Scope, Document]]) -> bool:
+    return any(item.reference["document_id"] == str(document.id) for _, document in documents)

@@ -1,0 +1,61 @@
+"""What may enter a prompt, and the record of whether it did."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+Json = dict[str, Any]
+Kind = Literal["identity", "attachment", "preference", "pinned", "agenda", "fact", "passage", "episode"]
+Outcome = Literal["included", "shortened", "irrelevant", "duplicate", "over_limit", "no_room"]
+
+
+@dataclass(frozen=True)
+class Item:
+    """A fact or a passage. Only its `reference` is ever stored."""
+
+    kind: Kind
+    reference: Json
+    text: str
+    at: datetime | None = None
+    # Where it is from, such as a title and a page.
+    label: str = ""
+    # Who "I" is in the text; empty for the user.
+    speaker: str = ""
+    due: datetime | None = None
+    # What the client is sent if it becomes a numbered source. Facts have none.
+    hit: Json | None = None
+    relevant: bool = True
+    similarity: float | None = None
+    # Written by a model, as past answers and summaries are, and so never proof of a claim.
+    hearsay: bool = False
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.reference["scope_id"], self.reference["id"]
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An earlier question on the branch, and its answer."""
+
+    message_id: str
+    question: str
+    answer: str
+    at: datetime
+    # The scopes whose memory the answer was written with.
+    drew_on: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Decision:
+    kind: Kind | Literal["turn"]
+    reference: Json
+    outcome: Outcome
+    tokens: int
+    # Its citation number, if it has one.
+    number: int | None = None
+    similarity: float | None = None
+
+    @property
+    def shown(self) -> bool:
+        return self.outcome in ("included", "shortened")

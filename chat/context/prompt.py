@@ -1,0 +1,100 @@
+"""One answer's prompt as it grows. What is added later is measured first, so it never passes its limit."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from chat.context import wording
+from chat.context.items import Decision, Exchange, Item, Json, Outcome
+from greppa.providers.tokens import TokenCounter
+
+# What a chat template puts around one message, and around a list of tools, at most.
+MESSAGE_TOKENS = 8
+TOOL_LIST_TOKENS = 150
+
+
+def message_tokens(message: Json, count: TokenCounter) -> int:
+    calls = count(json.dumps(message["tool_calls"], ensure_ascii=False)) if "tool_calls" in message else 0
+    return MESSAGE_TOKENS + count(message["content"]) + calls + count(message.get("tool_call_id", ""))
+
+
+def tool_tokens(tools: list[Json], count: TokenCounter) -> int:
+    return TOOL_LIST_TOKENS + count(json.dumps(tools)) if tools else 0
+
+
+@dataclass
+class Prompt:
+    count: TokenCounter
+    window: int
+    # The most that a request may hold. The rest of the window is the answer's.
+    limit: int
+    now: datetime
+    question: str
+    tools: list[Json]
+    system: str = ""
+    turns: list[Exchange] = field(default_factory=list)
+    # Tool calls and their results.
+    tail: list[Json] = field(default_factory=list)
+    # Every item that the model has been shown, in order, by its key.
+    shown: dict[tuple[str, str], Item] = field(default_factory=dict)
+    decisions: list[Decision] = field(default_factory=list)
+
+    @property
+    def sources(self) -> list[Item]:
+        return [item for item in self.shown.values() if item.hit]
+
+    @property
+    def messages(self) -> list[Json]:
+        messages = [{"role": "system", "content": self.system}]
+        for turn in self.turns:
+            messages += [
+                {"role": "user", "content": turn.question},
+                {"role": "assistant", "content": turn.answer},
+            ]
+        return [*messages, {"role": "user", "content": self.question}, *self.tail]
+
+    @property
+    def tokens(self) -> int:
+        messages = sum(message_tokens(message, self.count) for message in self.messages)
+        return messages + tool_tokens(self.tools, self.count) + MESSAGE_TOKENS
+
+    @property
+    def spare(self) -> int:
+        return self.limit - self.tokens
+
+    def number(self, item: Item) -> int | None:
+        """The citation number that it has, or would have if it were the next one shown."""
+        keys = [source.key for source in self.sources]
+        return [*keys, item.key].index(item.key) + 1 if item.hit else None
+
+    def line(self, item: Item) -> str:
+        return wording.entry(item, self.number(item), self.now.tzinfo)
+
+    def record(self, item: Item, outcome: Outcome, tokens: int) -> Decision:
+        number = self.number(item) if outcome == "included" else None
+        if outcome == "included":
+            self.shown.setdefault(item.key, item)
+        self.decisions.append(Decision(item.kind, item.reference, outcome, tokens, number, item.similarity))
+        return self.decisions[-1]
+
+    def extend(self, *messages: Json) -> bool:
+        """Adds all of the messages after the question, or none."""
+        if fits := sum(message_tokens(message, self.count) for message in messages) <= self.spare:
+            self.tail += messages
+        return fits
+
+    def instruct(self, text: str) -> bool:
+        """Adds to the system message, if that fits."""
+        before, self.system = self.system, f"{self.system}\n\n{text}"
+        if not (fits := self.spare >= 0):
+            self.system = before
+        return fits
+
+    def spending(self) -> dict[str, int]:
+        """Tokens by what they were spent on. They add up to `tokens`."""
+        spent: Counter[str] = Counter(question=MESSAGE_TOKENS + self.count(self.question))
+        for decision in self.decisions:
+            spent[decision.kind] += decision.tokens if decision.shown else 0
+        spent["tools"] = tool_tokens(self.tools, self.count)
+        return {"instructions": max(0, self.tokens - spent.total()), **+spent}
