@@ -1,0 +1,77 @@
+import json
+
+import pytest
+
+from chat.models import Message
+from chat.stream import log
+from tests.support.model import Reply
+
+CODE = "The boiler reset code is 7741."
+RIGHT, WRONG = "Your boiler reset code is 7741 [1].", "Your boiler reset code is 1234 [1]."
+
+
+@pytest.fixture
+def ask(say, note, model):
+    """With a judge that supports everything."""
+    note(CODE)
+    model.on_plain = lambda body: '{"meaning": "same"}'
+
+    def ask(*drafts):
+        model.answers.extend(drafts)
+        return say("What is the boiler code?")
+
+    return ask
+
+
+def verdicts(answer):
+    return [claim["verdict"] for claim in answer["claims"]]
+
+
+def resets(answer):
+    return [event.data["reason"] for event in log.read(answer["id"]) if event.type == "reset"]
+
+
+def test_a_true_claim_is_verified_with_its_evidence(ask, trace):
+    answer = ask(RIGHT)
+    assert (verdicts(answer), resets(answer)) == (["verified"], [])
+    assert answer["claims"][0]["evidence"][0]["id"] == answer["sources"][0]["id"]
+    assert trace(answer)["claims"][0]["evidence"][0]["text"] == CODE
+
+
+def test_a_wrong_claim_is_revised_once_and_the_revision_is_checked(ask, trace, model):
+    answer = ask(WRONG, RIGHT)
+    assert (answer["text"], verdicts(answer), resets(answer)) == (RIGHT, ["verified"], ["revised"])
+    assert trace(answer)["check"]["revised"]
+    system, question = model.streamed[1]["messages"]
+    assert "1234" in system["content"] and question["content"] == "What is the boiler code?"
+    assert "1234" not in json.dumps(Message.objects.get(id=answer["id"]).trace["check"])
+
+    answer = ask(WRONG, WRONG)
+    assert (verdicts(answer), resets(answer), len(model.streamed)) == (["invented"], ["revised"], 4)
+
+
+def test_without_revision_or_when_it_fails_the_draft_stands_marked(ask, settings):
+    answer = ask(WRONG, Reply(status=400))
+    assert (answer["status"], answer["text"], verdicts(answer)) == ("done", WRONG, ["invented"])
+    settings.GREPPA_LLM_REVISE = False
+    answer = ask(WRONG)
+    assert (answer["text"], verdicts(answer), resets(answer)) == (WRONG, ["invented"], [])
+
+
+def test_an_unreadable_judge_leaves_claims_unchecked(ask, model, trace):
+    model.on_plain = lambda body: "Boiler notes"
+    answer = ask(WRONG)
+    assert (answer["text"], verdicts(answer)) == (WRONG, ["unchecked"])
+    assert trace(answer)["check"]["status"] == "unavailable"
+
+
+def test_what_the_user_has_just_said_is_no_invention(ask, say, model):
+    model.answers.append("You live in Leeds.")
+    answer = say("I live in Leeds. Where do I live?")
+    assert (verdicts(answer), resets(answer)) == (["unchecked"], [])
+
+
+def test_the_starter_gets_the_citation_that_it_cannot_write(ask, settings):
+    settings.GREPPA_LLM_STARTER = True
+    assert ask("The reset code is 7741.")["text"] == "The reset code is 7741. [1]"
+    assert ask("I cannot say.")["text"] == "I cannot say."
