@@ -1,6 +1,6 @@
 from django.urls import path
 
-from chat.views import conversation, listing, live
+from chat.views import conversation, listing, live, why
 
 app_name = "chat"
 urlpatterns = [
@@ -9,6 +9,7 @@ urlpatterns = [
     path("c/<uuid:conversation_id>/thread/", conversation.thread, name="thread"),
     path("c/<uuid:conversation_id>/earlier/", conversation.earlier, name="earlier"),
     path("messages/<uuid:message_id>/", conversation.locate, name="message"),
+    path("messages/<uuid:message_id>/why/", why.show, name="why"),
     path("chats/", listing.search, name="search"),
     path("chats/recent/", listing.recent, name="recent"),
     path("render/", live.render_text, name="render"),

@@ -42,7 +42,7 @@ const ACTIONS = {
   pin: () => change({ pinned: true }),
   unpin: () => change({ pinned: false }),
   unarchive: () => change({ archived: false }),
-  export: () => location.assign(`/c/${chosen.conversation}/export/`),
+  export: () => location.assign(`/api/v1/conversations/${chosen.conversation}/export`),
   async archive() {
     await change({ archived: true });
     toast("Archived. You can find it under Search chats.");

@@ -1,0 +1,51 @@
+"""The page that tells why an answer came out as it did, from its trace."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+
+from chat.access import access_message
+from chat.context.trace import read_trace
+from greppa.accounts.authentication import page_actor
+
+_SEEN = ("included", "shortened")
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One part of the prompt. Its start and width are percentages of the whole prompt."""
+
+    name: str
+    tokens: int
+    start: float
+    width: float
+
+
+@login_required
+@never_cache
+def show(request: HttpRequest, message_id: UUID) -> HttpResponse:
+    actor = page_actor(request)
+    message = access_message(actor, message_id)
+    trace = read_trace(actor, message)
+    context = {
+        "message": message,
+        "trace": trace,
+        "segments": _segments(trace["budget"]) if trace["budget"] else [],
+        "seen": [item for item in trace["items"] if item["outcome"] in _SEEN],
+        "dropped": [item for item in trace["items"] if item["outcome"] not in _SEEN],
+    }
+    return render(request, "chat/why.html", context)
+
+
+def _segments(budget: dict[str, Any]) -> list[Segment]:
+    segments, start, total = [], 0.0, sum(budget["parts"].values())
+    for name, tokens in budget["parts"].items():
+        if tokens:
+            segments.append(Segment(name, tokens, start, 100 * tokens / total))
+            start += segments[-1].width
+    return segments
