@@ -228,6 +228,8 @@ class Job(models.Model):
         COLLECT = "collect"
         ERASE = "erase"
         DISCARD = "discard"
+        # Its subject is an import, and its task is greppa.portability's.
+        IMPORT = "import"
 
     kind = models.CharField(max_length=10, choices=Kind)
     # A scope's id; or, for the jobs that outlive a scope, a name in the object store.

@@ -71,7 +71,11 @@ STATICFILES_DIRS = [_assets / "static"]
 SERVESTATIC_USE_FINDERS = True
 
 # Queues are separate so that neither an upload nor a summary ever delays an answer.
-CELERY_TASK_ROUTES = {"chat.answer": {"queue": "generation"}, "memory.*": {"queue": "memory"}}
+CELERY_TASK_ROUTES = {
+    "chat.answer": {"queue": "generation"},
+    "memory.import": {"queue": "imports"},
+    "memory.*": {"queue": "memory"},
+}
 CELERY_TASK_DEFAULT_QUEUE = "background"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_TASK_IGNORE_RESULT = True

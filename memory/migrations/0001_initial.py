@@ -35,6 +35,7 @@ class Migration(migrations.Migration):
                             ("collect", "Collect"),
                             ("erase", "Erase"),
                             ("discard", "Discard"),
+                            ("import", "Import"),
                         ],
                         max_length=10,
                     ),

@@ -2,7 +2,7 @@
 
 from greppa.celery import app
 
-QUEUES = ("memory", "generation", "background")
+QUEUES = ("memory", "generation", "background", "imports")
 
 
 def run_tasks(*queues):

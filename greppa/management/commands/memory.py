@@ -6,8 +6,10 @@ from greppa.processes.workers import work
 
 # More than ever parse or embed at once, so that long files in some scopes do not hold up a note in another.
 MEMORY_THREADS = 8
-# Titles, facts, episodes and imports. They share the model with answers, so few run at once.
+# Titles, facts and episodes. They share the model with answers, so few run at once.
 BACKGROUND_THREADS = 2
+# An import can take many minutes. With two threads, one person's does not hold up everyone's.
+IMPORT_THREADS = 2
 
 
 class Command(BaseCommand):
@@ -15,4 +17,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, **options: Any) -> None:
-        work("memory", threads={"memory": MEMORY_THREADS, "background": BACKGROUND_THREADS})
+        work(
+            "memory",
+            threads={"memory": MEMORY_THREADS, "background": BACKGROUND_THREADS, "imports": IMPORT_THREADS},
+        )
