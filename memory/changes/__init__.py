@@ -1,14 +1,19 @@
 """What the outbox can carry. A drainer imports each app's `changes` module, where `define` adds kinds."""
 
 from memory.changes.documents import DELETE_DOCUMENT, FORGET_ORIGIN, PUT_DOCUMENT, REPLACE_DOCUMENT
+from memory.changes.facts import DELETE_FACTS, PUT_FACT, REWORD_FACT, UPDATE_FACT
 from memory.changes.kinds import KINDS, ChangeKind, Payload, define
 
 __all__ = [
     "DELETE_DOCUMENT",
+    "DELETE_FACTS",
     "FORGET_ORIGIN",
     "KINDS",
     "PUT_DOCUMENT",
+    "PUT_FACT",
     "REPLACE_DOCUMENT",
+    "REWORD_FACT",
+    "UPDATE_FACT",
     "ChangeKind",
     "Payload",
     "define",

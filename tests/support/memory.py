@@ -1,8 +1,12 @@
 """Memory's background work, run in the test's own process."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
+from django.db import connection
 from django.utils import timezone
 
 from memory import jobs, recall
@@ -29,3 +33,22 @@ def stored_objects(scope):
     root = settings.GREPPA_HOME / "objects"
     names = (str(path.relative_to(root)) for path in root.rglob("*") if path.is_file())
     return sorted(name for name in names if str(scope.id) in name)
+
+
+@contextmanager
+def working():
+    """A memory worker beside the test, for calls that wait for a publish."""
+    done = threading.Event()
+
+    def serve():
+        while not done.wait(0.02):
+            run_tasks("memory")
+            connection.close()
+
+    with ThreadPoolExecutor(1) as pool:
+        worker = pool.submit(serve)
+        try:
+            yield
+        finally:
+            done.set()
+        worker.result()

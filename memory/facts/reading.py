@@ -1,0 +1,149 @@
+"""Reading facts: those of the published file, with the accepted changes that have yet to reach it."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+from uuid import UUID
+
+from django.core import signing
+from django.utils import timezone
+
+from greppa.accounts.actors import Actor
+from greppa.base.errors import BadRequest
+from greppa.base.paging import DEFAULT_PAGE, LARGEST_PAGE
+from greppa.base.text import checked_text, missing, storable
+from memory.access import ScopeRef, access_scope
+from memory.changes import DELETE_FACTS, FORGET_ORIGIN, PUT_FACT, REWORD_FACT, UPDATE_FACT
+from memory.changes.facts import decoded
+from memory.files import open_scope
+from memory.models import Change
+from memory.store import Fact, Reader
+
+_KINDS = [kind.name for kind in (PUT_FACT, UPDATE_FACT, REWORD_FACT, DELETE_FACTS, FORGET_ORIGIN)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScopeFact(Fact):
+    scope_id: UUID
+    # `indexed` once every later turn sees it as it is here, and `queued` until then.
+    status: str = "indexed"
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+@dataclass(frozen=True)
+class FactPage:
+    items: list[ScopeFact]
+    next: str | None
+
+
+def list_facts(
+    actor: Actor,
+    ref: ScopeRef,
+    *,
+    kinds: Collection[str] | None = None,
+    done: bool | None = None,
+    superseded: bool = False,
+    expired: bool = False,
+    query: str = "",
+    cursor: str | None = None,
+    limit: int = DEFAULT_PAGE,
+) -> FactPage:
+    """Current facts with every word of the query, newest first. `superseded` and `expired` add those."""
+    facts = _read(actor, ref, lambda reader: reader.facts(expired=True, superseded=superseded))
+    if not 1 <= limit <= LARGEST_PAGE:
+        raise BadRequest(f"The limit must be between 1 and {LARGEST_PAGE}.")
+    words = checked_text(query, name="query", limit=500, blank=True).casefold().split()
+    last = _position(cursor) if cursor else None
+    found = [
+        fact
+        for fact in facts
+        if (not kinds or fact.kind in kinds)
+        and (done is None or fact.done == done)
+        and (expired or not fact.expired)
+        and all(word in fact.text.casefold() for word in words)
+        and (last is None or _place(fact) < last)
+    ]
+    return FactPage(found[:limit], _cursor(found[limit - 1]) if len(found) > limit else None)
+
+
+def agenda(actor: Actor, ref: ScopeRef) -> list[ScopeFact]:
+    """Open items, the soonest due first, and then those that are done."""
+    facts = _read(actor, ref, lambda reader: reader.facts(kinds=["agenda"]))
+    items = [fact for fact in facts if fact.kind == "agenda" and not fact.expired]
+    return sorted(items, key=lambda item: (item.done, item.due_at is None, item.due_at or item.learned_at))
+
+
+def get_fact(actor: Actor, ref: ScopeRef, fact_id: UUID | str) -> ScopeFact:
+    return next(fact for fact in fact_history(actor, ref, fact_id) if fact.id == str(fact_id))
+
+
+def fact_history(actor: Actor, ref: ScopeRef, fact_id: UUID | str) -> list[ScopeFact]:
+    """The fact with all that it replaced or was replaced by, the current one first."""
+    id_ = str(fact_id)
+    facts = _read(actor, ref, lambda reader: reader.fact_history(storable(id_)), lambda new: new.id == id_)
+    if all(fact.id != id_ for fact in facts):
+        raise missing("fact")
+    return facts
+
+
+def facts_from(actor: Actor, conversation_id: UUID | str) -> list[ScopeFact]:
+    """What a conversation has put into the personal scope, and the facts that those superseded."""
+    origin = str(conversation_id)
+
+    def select(reader: Reader) -> list[Fact]:
+        own = reader.facts(origin=origin, expired=True, superseded=True)
+        return own + [old for fact in own if fact.supersedes and (old := reader.fact(fact.supersedes))]
+
+    return _read(actor, "me", select, lambda new: new.origin == origin)
+
+
+def _read(
+    actor: Actor,
+    ref: ScopeRef,
+    select: Callable[[Reader], list[Fact]],
+    wanted: Callable[[ScopeFact], bool] = lambda new: True,
+) -> list[ScopeFact]:
+    """`select` chooses among the published facts, and `wanted` among the queued ones. Newest first."""
+    scope = access_scope(actor, ref)
+    changes = scope.changes.filter(status=Change.Status.WAITING, kind__in=_KINDS).order_by("id")
+    waiting = list(changes.values_list("kind", "payload"))
+    # Read again, because a change may have been published since the row was.
+    scope = access_scope(actor, ref)
+    facts: dict[str, ScopeFact] = {}
+    if scope.fact_count:
+        with open_scope(scope).read() as reader:
+            for fact in select(reader) if reader else ():
+                fields = {name: getattr(fact, name) for name in Fact.__dataclass_fields__}
+                facts[fact.id] = ScopeFact(**fields, scope_id=scope.id)
+    for kind, payload in waiting:
+        if kind == DELETE_FACTS.name:
+            facts = {id_: fact for id_, fact in facts.items() if id_ not in payload["ids"]}
+        elif kind == FORGET_ORIGIN.name:
+            facts = {id_: fact for id_, fact in facts.items() if fact.origin != payload["origin"]}
+        elif kind == PUT_FACT.name:
+            if wanted(new := ScopeFact(**decoded(payload["fields"]), scope_id=scope.id, status="queued")):
+                facts.setdefault(new.id, new)
+        elif old := facts.get(payload["id"]):
+            facts[old.id] = replace(old, **decoded(payload["fields"]), status="queued")
+    return sorted(facts.values(), key=_place, reverse=True)
+
+
+def _place(fact: Fact) -> tuple[datetime, str]:
+    return fact.learned_at, fact.id
+
+
+def _cursor(fact: Fact) -> str:
+    return signing.b64_encode(f"{fact.learned_at.isoformat()} {fact.id}".encode()).decode()
+
+
+def _position(cursor: str) -> tuple[datetime, str]:
+    try:
+        stamp, _, id_ = signing.b64_decode(cursor.encode()).decode().partition(" ")
+        if (at := datetime.fromisoformat(stamp)).tzinfo is None:
+            raise ValueError
+    except ValueError:
+        raise BadRequest("The cursor is malformed. Send the `next` of the previous page.") from None
+    return at, id_

@@ -1,0 +1,64 @@
+"""Removing facts. A fact's turn leaves memory with it, or recall would still find the words."""
+
+from uuid import UUID
+
+from greppa.accounts.actors import Actor
+from memory import outbox
+from memory.access import ScopeRef, access_scope
+from memory.changes import DELETE_DOCUMENT, DELETE_FACTS
+from memory.facts.reading import ScopeFact, fact_history, get_fact
+from memory.models import Document, Scope
+
+# How long a write waits for its publish.
+PATIENCE_SECONDS = 10.0
+
+
+def delete_fact(
+    actor: Actor, ref: ScopeRef, fact_id: UUID | str, *, seconds: float = PATIENCE_SECONDS
+) -> bool:
+    """Erases it with all that it superseded, so that nothing outdated comes back. True once published."""
+    scope = access_scope(actor, ref, "write")
+    history = {fact.id: fact for fact in fact_history(actor, ref, fact_id)}
+    facts = [history[str(fact_id)]]
+    while earlier := history.pop(facts[-1].supersedes or "", None):
+        facts.append(earlier)
+    return _remove(scope, facts, seconds)
+
+
+def undo_fact(actor: Actor, ref: ScopeRef, fact_id: UUID | str, *, seconds: float = PATIENCE_SECONDS) -> bool:
+    """Erases it alone, so that what it superseded is current again. True once published."""
+    return _remove(access_scope(actor, ref, "write"), [get_fact(actor, ref, fact_id)], seconds)
+
+
+def withdraw_turn(scope: Scope, fact: ScopeFact) -> None:
+    """For a caller that holds the scope `locked`: deletes the fact's exchange, and the episode around it."""
+    try:
+        question = UUID(fact.source or "")
+    except ValueError:
+        return
+    if is_withdrawn(scope, question):
+        return
+    # An exchange has its question's id, and an episode the time of its last turn.
+    later = scope.documents.filter(origin=fact.origin, kind=Document.Kind.EPISODE, at__gte=fact.learned_at)
+    episodes = list(later.order_by("at").values_list("id", flat=True)[:1])
+    scope.documents.filter(id__in=[question, *episodes]).delete()
+    outbox.append(scope, DELETE_DOCUMENT, {"id": str(question)}, change_id=_withdrawal(question))
+    for episode in episodes:
+        outbox.append(scope, DELETE_DOCUMENT, {"id": str(episode)})
+
+
+def is_withdrawn(scope: Scope, *question_ids: UUID) -> bool:
+    """Whether a fact from one of these questions was removed, so that their turns must stay out of memory."""
+    return scope.changes.filter(change_id__in=map(_withdrawal, question_ids)).exists()
+
+
+def _withdrawal(question_id: UUID) -> str:
+    return f"withdraw:{question_id}"
+
+
+def _remove(scope: Scope, facts: list[ScopeFact], seconds: float) -> bool:
+    with outbox.locked(scope) as current:
+        for fact in facts:
+            withdraw_turn(current, fact)
+        change = outbox.append(current, DELETE_FACTS, {"ids": [fact.id for fact in facts]})
+    return outbox.wait(change, seconds)

@@ -1,0 +1,145 @@
+"""Adding and editing facts. Each waits a while for its publish, and the fact's `status` says if that came."""
+
+import re
+from dataclasses import asdict, replace
+from datetime import datetime
+from typing import Any, TypedDict, Unpack
+from uuid import UUID, uuid4
+from zoneinfo import ZoneInfo
+
+from django.utils import timezone
+
+from greppa.accounts.actors import Actor
+from greppa.base.errors import BadRequest, Conflict
+from greppa.base.text import checked_text
+from memory import outbox
+from memory.access import ScopeRef, access_scope
+from memory.changes import PUT_FACT, REWORD_FACT, UPDATE_FACT
+from memory.changes.facts import encoded, to_payload
+from memory.documents.fields import When, checked_at
+from memory.facts.reading import ScopeFact, get_fact
+from memory.facts.removing import PATIENCE_SECONDS, withdraw_turn
+from memory.models import Change, Scope
+from memory.quotas import check_quota
+from memory.statements.dates import resolve
+from memory.statements.topics import topic_of
+from memory.store import FACT_KINDS, Fact
+
+# A paragraph. More than that is a note.
+FACT_CHARACTERS = 2000
+
+
+class Changes(TypedDict, total=False):
+    text: str
+    kind: str
+    expires_at: When
+    due_at: When
+    pinned: bool
+    done: bool
+
+
+def add_fact(
+    actor: Actor,
+    ref: ScopeRef,
+    *,
+    text: str,
+    kind: str | None = None,
+    expires_at: When = None,
+    due_at: When = None,
+    pinned: bool = False,
+    seconds: float = PATIENCE_SECONDS,
+) -> ScopeFact:
+    """The text is kept as typed. Its wording gives the kind and an item's due date, if left out."""
+    scope = access_scope(actor, ref, "write")
+    fields = _checked(actor, {"text": text, "expires_at": expires_at, "due_at": due_at})
+    now = timezone.now()
+    topic = topic_of(fields["text"])
+    fields["kind"] = _checked_kind(topic.kind if kind is None else kind)
+    if kind == "agenda" and not due_at:
+        fields["due_at"] = resolve(text, now.astimezone(ZoneInfo(actor.user.time_zone))).due_at
+    fact = Fact(id=str(uuid4()), learned_at=now, pinned=pinned, **fields)
+    change = put_fact(scope, fact)
+    return _settled(actor, ScopeFact(**asdict(fact), scope_id=scope.id), change, seconds)
+
+
+def put_fact(scope: Scope, fact: Fact, *, change_id: str | None = None) -> Change:
+    """For a scope from `memory.access`. Repeats and forgotten origins are as in `outbox.submit`."""
+    payload = to_payload(replace(fact, slot=_slot(scope, fact)), personal=scope.kind == Scope.Kind.PERSONAL)
+    with outbox.locked(scope) as current:
+        if change := outbox.earlier(current, change_id, fact.origin or ""):
+            return change
+        check_quota(current, len(f"{fact.text}{fact.quote or ''}".encode()))
+        return outbox.append(current, PUT_FACT, payload, change_id=change_id, origin=fact.origin or "")
+
+
+def edit_fact(
+    actor: Actor,
+    ref: ScopeRef,
+    fact_id: UUID | str,
+    *,
+    seconds: float = PATIENCE_SECONDS,
+    change_id: str | None = None,
+    **changes: Unpack[Changes],
+) -> ScopeFact:
+    """Changes what is given. An old text is erased like a deleted fact's, with its quote."""
+    scope = access_scope(actor, ref, "write")
+    old = get_fact(actor, ref, fact_id)
+    fields = {name: value for name, value in _checked(actor, changes).items() if value != getattr(old, name)}
+    if not fields:
+        return old
+    new = replace(old, **fields)
+    if fields.get("done") and new.kind != "agenda":
+        raise BadRequest("Only an item of the agenda can be done. Change its kind, or delete it.")
+    if old.done and new.kind != "agenda":
+        fields["done"] = False
+    if "text" in fields:
+        fields |= {"quote": None, "slot": _slot(scope, new) or old.slot}
+    with outbox.locked(scope) as current:
+        if "text" in fields:
+            if (growth := len(new.text.encode()) - len(old.text.encode())) > 0:
+                check_quota(current, growth)
+            withdraw_turn(current, old)
+        kind = REWORD_FACT if "text" in fields else UPDATE_FACT
+        change = outbox.submit(current, kind, {"id": old.id, "fields": encoded(fields)}, change_id=change_id)
+    return _settled(actor, replace(old, **fields), change, seconds)
+
+
+def _slot(scope: Scope, fact: Fact) -> str | None:
+    """What expires takes no slot: it would retire a fact, and then leave none."""
+    lasting = fact.expires_at is None and fact.kind != "agenda"
+    return topic_of(fact.text).slot if lasting and scope.kind == Scope.Kind.PERSONAL else None
+
+
+def _settled(actor: Actor, fact: ScopeFact, change: Change, seconds: float) -> ScopeFact:
+    if outbox.wait(change, seconds):
+        return get_fact(actor, fact.scope_id, fact.id)
+    if change.status == Change.Status.FAILED:
+        raise Conflict(f"The fact was not stored. {change.error}")
+    return replace(fact, status="queued")
+
+
+def _checked(actor: Actor, changes: Changes) -> dict[str, Any]:
+    fields: dict[str, Any] = dict(changes)
+    if "text" in changes:
+        fields["text"] = checked_text(changes["text"], name="fact", limit=FACT_CHARACTERS).strip()
+    if "kind" in changes:
+        _checked_kind(changes["kind"])
+    for name in fields.keys() & {"expires_at", "due_at"}:
+        fields[name] = _checked_time(actor, name, fields[name])
+    return fields
+
+
+def _checked_kind(kind: str) -> str:
+    if kind not in FACT_KINDS:
+        raise BadRequest(f"A fact's kind is one of {', '.join(FACT_KINDS)}.")
+    return kind
+
+
+def _checked_time(actor: Actor, name: str, value: When) -> datetime | None:
+    """A date without a time means the end of that day."""
+    if isinstance(value, str):
+        value = re.sub(r"^\d{4}-\d\d-\d\d$", r"\g<0>T23:59", value.strip())
+    try:
+        return checked_at(value, actor.user) if value else None
+    except BadRequest as refusal:
+        raise BadRequest(refusal.message.replace("`at`", f"`{name}`")) from None
