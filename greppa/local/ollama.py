@@ -11,7 +11,7 @@ import httpx2
 import huggingface_hub
 
 from greppa.home import Home
-from greppa.local import packages
+from greppa.local import packages, probing
 from greppa.local.errors import StartError
 from greppa.local.ports import LOOPBACK, free_port
 from greppa.local.program import Program
@@ -71,10 +71,7 @@ class Ollama:
         return program
 
     def is_ready(self) -> bool:
-        try:
-            return httpx2.get(self._address, trust_env=False).is_success
-        except httpx2.TransportError:
-            return False
+        return probing.status(self._address) == 200
 
     def _load(self) -> None:
         """Now, so that the first answer does not wait and a broken one is reported."""

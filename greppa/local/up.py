@@ -7,10 +7,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import httpx2
-
 from greppa.home import Home
-from greppa.local import addresses, servers
+from greppa.local import addresses, probing, servers
 from greppa.local.program import Program
 from greppa.local.progress import console, step, warn
 from greppa.local.supervisor import Supervisor
@@ -41,7 +39,7 @@ def up(*, host: str, port: int) -> None:
             home.publish_settings({**os.environ, **settings})
             with Supervisor(home, "greppa", _processes(settings, host, port)) as supervisor:
                 with step("Starting Greppa"):
-                    supervisor.wait_until(lambda: _is_healthy(address), "Greppa")
+                    supervisor.wait_until(lambda: probing.status(f"{address}/healthz") == 200, "Greppa")
                 _announce(home, settings, invitation)
                 _watch(home, [*started.supervisors, supervisor])
 
@@ -63,13 +61,6 @@ def _prepare(settings: dict[str, str], address: str) -> str:
 def _processes(settings: dict[str, str], host: str, port: int) -> list[Program]:
     options = {"web": [f"--host={host}", f"--port={port}"], "generation": [], "memory": [], "sweep": []}
     return [Program(name, [*GREPPA, name, *options[name]], Path.cwd(), settings) for name in options]
-
-
-def _is_healthy(address: str) -> bool:
-    try:
-        return httpx2.get(f"{address}/healthz", trust_env=False).is_success
-    except httpx2.TransportError:
-        return False
 
 
 def _announce(home: Home, settings: dict[str, str], invitation: str) -> None:

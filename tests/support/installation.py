@@ -24,6 +24,7 @@ import redis
 
 from greppa.base.metrics import process_name
 from greppa.local.ports import LOOPBACK, free_port
+from greppa.local.probing import status as answers
 from greppa.local.program import Program
 from greppa.local.up import GREPPA
 from greppa.processes import presence
@@ -53,14 +54,6 @@ def run_greppa(*arguments, env, input="", check=True, command=GREPPA):
     if check and result.returncode:
         raise RuntimeError(f"greppa {arguments[0]} failed:\n{result.stdout}{result.stderr}")
     return result
-
-
-def answers(url):
-    """The status of a GET, or None if nothing listens."""
-    try:
-        return httpx2.get(url, trust_env=False, timeout=30).status_code
-    except httpx2.TransportError:
-        return None
 
 
 class Site:

@@ -49,7 +49,7 @@ class Process:
 
     def wait_ready(self):
         with contextlib.suppress(TimeoutError):
-            wait_until(lambda: not self.running or self.is_ready())
+            wait_until(lambda: not self.running or self.is_ready(), interval=0.05)
             if self.running:
                 return self
         raise RuntimeError(f"{self.program.name} did not start:\n{self.log()[-4000:]}")

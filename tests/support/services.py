@@ -8,10 +8,9 @@ import shutil
 import uuid
 
 import boto3
-import httpx2
 import redis
 
-from greppa.local import packages
+from greppa.local import packages, probing
 from greppa.local.ports import LOOPBACK, free_port
 from greppa.local.postgres import DATABASE, Postgres
 from greppa.local.program import Program
@@ -118,7 +117,4 @@ class MinioServer(Process):
         }
 
     def _answers(self):
-        try:
-            return httpx2.get(f"{self.endpoint}/minio/health/cluster", trust_env=False).status_code == 200
-        except httpx2.TransportError:
-            return False
+        return probing.status(f"{self.endpoint}/minio/health/cluster") == 200
