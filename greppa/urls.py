@@ -3,6 +3,8 @@ from django.urls import include, path, re_path
 
 from greppa.api import api, unknown_route
 
+admin.autodiscover()
+
 urlpatterns = [
     path("api/v1/", api.urls),
     re_path("^api/", unknown_route),

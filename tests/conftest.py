@@ -11,6 +11,7 @@ from pathlib import Path
 
 import django
 import pytest
+from django.contrib import admin
 
 from tests.support.installation import Installation
 from tests.support.services import MinioServer, PostgresServer, RedisServer
@@ -36,6 +37,7 @@ os.environ.update(
     DJANGO_SETTINGS_MODULE="greppa.settings",
 )
 django.setup()
+admin.autodiscover()
 
 pytest_plugins = ["tests.support.accounts", "tests.support.model", "tests.support.live"]
 

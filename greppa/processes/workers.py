@@ -1,12 +1,15 @@
 """Celery workers in which every queue has threads of its own, so that no queue's tasks wait for another's."""
 
+import gc
 import os
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
 from celery import signals
 from celery.concurrency.thread import TaskPool
+from celery.exceptions import SecurityWarning
 
 from greppa.base.metrics import process_name
 from greppa.celery import app
@@ -17,6 +20,8 @@ def work(role: str, *, threads: dict[str, int]) -> None:
     """Serve the queues that `threads` names until told to stop."""
     # `greppa prepare` has run Django's checks, which would load every view into this process.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
+    # Its advice to root is an option that these commands do not have.
+    warnings.simplefilter("ignore", SecurityWarning)
     # Celery has one limit on tasks in hand for all of a worker's queues, which one queue's backlog would
     # use up. Taking more is safe: a task is only a hint, and the sweep replaces those that a worker loses.
     prefetch = 1 if len(threads) == 1 else 0
@@ -34,6 +39,7 @@ def work(role: str, *, threads: dict[str, int]) -> None:
             without_heartbeat=True,
             without_mingle=True,
         )
+        gc.freeze()  # A full collection would otherwise stall every answer while it walks all loaded code.
         worker.start()
     raise SystemExit(worker.exitcode)
 

@@ -14,7 +14,8 @@ INSTALLED_APPS = [
     "memory",
     "greppa.accounts",
     "greppa.providers",
-    "django.contrib.admin",
+    # greppa.urls loads the admin's pages, which import nearly everything. Other processes do without them.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

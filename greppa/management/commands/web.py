@@ -1,5 +1,8 @@
+import gc
+from importlib import import_module
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
 from greppa.local.addresses import check_port_is_free
@@ -17,5 +20,8 @@ class Command(BaseCommand):
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
         check_port_is_free(host, port)
+        # Now rather than at the first request, so that a process that cannot serve never starts to.
+        import_module(settings.ROOT_URLCONF)
+        gc.freeze()  # A full collection would otherwise stall every stream while it walks all loaded code.
         with present("web"):
             serve(host, port)
