@@ -6,9 +6,22 @@ from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.security.websocket import WebsocketDenier
 from django.core.handlers.asgi import ASGIHandler
 from django.urls import re_path
+from django.utils.module_loading import import_string
 
 from chat.consumers import ChatConsumer
+from greppa.base.database import in_thread
 
+_django = ASGIHandler()
 _sockets: list[Any] = [re_path(r"^ws/v1/?$", ChatConsumer.as_asgi()), re_path("", WebsocketDenier.as_asgi())]
 
-application = ProtocolTypeRouter({"http": ASGIHandler(), "websocket": URLRouter(_sockets)})
+
+async def _http(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    if scope["path"] in ("/mcp", "/mcp/"):
+        # On first use: the SDK would add 0.8 s to the start of every web process, and 20 MB.
+        mcp = await in_thread(import_string, "greppa.mcp.transport.application")
+        await mcp(scope, receive, send)
+    else:
+        await _django(scope, receive, send)
+
+
+application = ProtocolTypeRouter({"http": _http, "websocket": URLRouter(_sockets)})

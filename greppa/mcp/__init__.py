@@ -1,0 +1,1 @@
+"""Memory for other tools: the MCP server at /mcp."""
