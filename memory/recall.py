@@ -5,7 +5,9 @@ A scope that answered by keyword only, or not at all, is named in the result.
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 
@@ -67,6 +69,7 @@ def search(
     filled = [scope for scope in scopes.values() if scope.passage_count or (facts and scope.fact_count)]
     embedded = embed_promptly([query]) if any(map(_has_vectors, filled)) else None
     vector, model = None if embedded is None else embedded[0], settings.GREPPA_EMBED_MODEL
+    now = datetime.now(ZoneInfo(actor.user.time_zone))
     recalled, passages, found_facts = Recalled(), [], []
     for scope in filled:
         try:
@@ -79,6 +82,7 @@ def search(
                     limit + ERASING_MARGIN * scope.erasing,
                     kinds,
                     exclude_origin=str(exclude_origin) if exclude_origin else None,
+                    now=now,
                     document_ids=None if document_ids is None else [str(id_) for id_ in document_ids],
                 )
                 known = reader.search_facts(query, vector, model, facts) if facts else []

@@ -1,4 +1,4 @@
-"""A scope as one SQLite file: documents, facts, vectors and keyword indexes. No Django, and no model calls."""
+"""A scope as one SQLite file: documents, facts, vectors and keyword indexes. No Django, no model calls."""
 
 from memory.store.cache import HotCache, hot_cache
 from memory.store.checks import validate

@@ -25,13 +25,17 @@ _RULES = {
     "passages belong to no document": """SELECT count(*) FROM passages p LEFT JOIN documents d
         ON d.first = p.document AND p.id BETWEEN d.first AND d.last WHERE d.id IS NULL""",
     "documents lack some of their passages": """SELECT count(*) FROM documents d WHERE last < first
-        OR last - first + 1 != (SELECT count(*) FROM passages WHERE id BETWEEN first AND last AND document = first)""",
+        OR last - first + 1 !=
+        (SELECT count(*) FROM passages WHERE id BETWEEN first AND last AND document = first)""",
     "documents are malformed": f"""SELECT count(*) FROM documents WHERE kind NOT IN {DOCUMENT_KINDS}
         OR at NOT {_IN_CALENDAR} OR NOT {_OBJECT.format("details")}""",
     "passages are malformed": f"""SELECT count(*) FROM passages WHERE size NOT BETWEEN 1 AND 1e9
+        OR traits NOT BETWEEN 0 AND 127
         OR id NOT BETWEEN 1 AND (SELECT last_passage FROM scope) OR NOT {_OBJECT.format("locator")}""",
     "passages have no keyword entry": """SELECT count(*) FROM passages
         WHERE id NOT IN (SELECT id FROM passage_index_docsize)""",
+    "remainders of vectors are malformed": """SELECT count(*) FROM remainders
+        WHERE length(bits) IS NOT (SELECT (dimension + 3) / 4 FROM scope)""",
     "facts are malformed": f"""SELECT count(*) FROM facts WHERE kind NOT IN {FACT_KINDS}
         OR learned_at NOT {_IN_CALENDAR} OR expires_at NOT {_IN_CALENDAR} OR due_at NOT {_IN_CALENDAR}
         OR vector = zeroblob(length(vector))
@@ -106,6 +110,11 @@ def _vector_problems(db: apsw.Connection, required: bool) -> Iterator[str]:
         chunks = db.execute("SELECT validity FROM vectors_chunks")
         if not listed == readable == sum(int.from_bytes(validity).bit_count() for (validity,) in chunks):
             yield "Some vectors are damaged or belong to no passage."
+        paired = db.execute(
+            "SELECT count(*) FROM remainders JOIN vectors_rowids v ON v.rowid = remainders.id"
+        ).get
+        if not listed == paired == db.execute("SELECT count(*) FROM remainders").get:
+            yield "The vectors and their remainders do not match."
     if required and readable < len(ids):
         yield f"{len(ids) - readable} passages have no vector."
     if required and (count := db.execute("SELECT count(*) FROM facts WHERE vector IS NULL").get):

@@ -1,7 +1,7 @@
 """Documents and their passages.
 
-A document's passages have consecutive ids, `first` to `last`, and never change: an edit is a new document under
-the old id, so a passage id means one text for the life of the file.
+A document's passages have consecutive ids, `first` to `last`, and never change: an edit is a new document
+under the old id, so a passage id means one text for the life of the file.
 """
 
 import json
@@ -10,6 +10,7 @@ from typing import Any
 
 import apsw
 
+from memory.store import traits
 from memory.store.errors import InvalidChange
 from memory.store.records import (
     DOCUMENT_KINDS,
@@ -27,8 +28,8 @@ JOINER = "\n\n"
 # Enough of the previous turn to show what a reply is about, without crowding the reply out.
 PREVIOUS_TURN_CHARACTERS = 200
 
-_PASSAGES = """SELECT p.id, d.id, d.kind, d.title, p.text, d.at, p.speaker, p.locator, d.origin, p.id - d.first
-    FROM passages p JOIN documents d ON d.first = p.document"""
+_PASSAGES = """SELECT p.id, d.id, d.kind, d.title, p.text, d.at, p.speaker, p.locator, d.origin,
+    p.id - d.first FROM passages p JOIN documents d ON d.first = p.document"""
 
 
 def embedding_texts(document: Document, passages: Sequence[Passage]) -> list[str]:
@@ -78,7 +79,7 @@ def insert(db: apsw.Connection, document: Document, passages: Sequence[Passage])
         ),
     )
     db.executemany(
-        "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         [(id, ids.start, *_columns(document, passage)) for id, passage in zip(ids, passages, strict=True)],
     )
     return ids
@@ -89,7 +90,8 @@ def _columns(document: Document, passage: Passage) -> tuple[Any, ...]:
     if not isinstance(heading, str):
         raise InvalidChange("A passage's heading must be text.")
     words = f"{document.title} {heading} {passage.speaker or ''} {passage.text}"
-    return len(words), passage.speaker, _to_json(passage.locator), passage.text, spelling(words)
+    bits = traits.of(passage.text) if document.kind in SPOKEN_KINDS else 0
+    return len(words), bits, passage.speaker, _to_json(passage.locator), passage.text, spelling(words)
 
 
 def _to_json(value: dict[str, Any]) -> str | None:

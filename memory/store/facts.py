@@ -124,7 +124,7 @@ def search(
             select(db, "number = ?", (numbers[row],))[0],
             score,
             float(similarities[row]) if np.isfinite(similarities[row]) else None,
-            matches.coverage(row),
+            matches.coverage(np.array([row]))[0],
         )
         for row, score in fuse(rankings)[:limit]
     ]

@@ -1,4 +1,4 @@
-"""Reads one generation. The file must not change while it is open: no lock is taken and no journal is read."""
+"""Reads one generation. The file must not change while it is open: no lock is taken, no journal is read."""
 
 import json
 from collections.abc import Collection
@@ -49,14 +49,19 @@ class Reader(Contents):
         *,
         exclude_origin: str | None = None,
         document_ids: Collection[str] | None = None,
+        now: datetime | None = None,
     ) -> list[Hit]:
-        """The best passages first. A vector from another model than the file's is ignored: see `search_mode`."""
+        """The best passages first. A vector from another model than the file's is ignored: see `search_mode`.
+
+        Dates in the query are read by the day and the time zone of `now`.
+        """
         usable = self._usable(vector, model)
         snapshot = self._cache.snapshot(self._db)
         allowed = self._allowed(snapshot, kinds, exclude_origin, document_ids)
         if limit < 1 or not len(snapshot) or (allowed is not None and not allowed.any()):
             return []
-        return search(self._db, snapshot, words.parse(self._db, query), usable, limit, allowed)
+        parsed = words.parse(self._db, query)
+        return search(self._db, snapshot, parsed, usable, limit, allowed, now or datetime.now(UTC))
 
     def search_facts(
         self,

@@ -1,7 +1,7 @@
 """A random token for every state of a file's passages and vectors, with the few states that led to it.
 
-Two files have the same token only if one is a copy of the other. A write that lost a race, or a copy that went
-its own way, drew other tokens, so what is cached under a token can never describe different content.
+Two files have the same token only if one is a copy of the other. A write that lost a race, or a copy that
+went its own way, drew other tokens, so what is cached under a token never describes different content.
 """
 
 import json

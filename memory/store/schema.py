@@ -1,6 +1,6 @@
 """The file's format. Migrations are numbered, run once, recorded in the file, and never edited once released.
 
-Both keyword indexes take their content from views in plain SQL, so any SQLite can search, check and rebuild them.
+Both keyword indexes take their content from views in plain SQL, so any SQLite can search and rebuild them.
 """
 
 from pathlib import Path
@@ -32,9 +32,10 @@ MIGRATIONS = (
     ) STRICT;
     CREATE INDEX documents_origin ON documents(origin) WHERE origin IS NOT NULL;
     CREATE TABLE passages(
-        id INTEGER PRIMARY KEY, document INTEGER NOT NULL, size INTEGER NOT NULL, speaker TEXT,
-        locator TEXT, text TEXT NOT NULL, spelling TEXT
+        id INTEGER PRIMARY KEY, document INTEGER NOT NULL, size INTEGER NOT NULL, traits INTEGER NOT NULL,
+        speaker TEXT, locator TEXT, text TEXT NOT NULL, spelling TEXT
     ) STRICT;
+    CREATE TABLE remainders(id INTEGER PRIMARY KEY, bits BLOB NOT NULL) STRICT;
     CREATE VIEW passage_words AS
         SELECT p.id, coalesce(p.spelling, d.title || ' ' || coalesce(json_extract(p.locator, '$.heading'), '')
             || ' ' || coalesce(p.speaker, '') || ' ' || p.text) AS words

@@ -1,15 +1,27 @@
-"""Hybrid search over one scope."""
+"""Hybrid search over one scope.
+
+Rank fusion orders all passages. Where it puts a turn of a conversation, that place goes to the best turn by
+`turns.score`, so that notes and files rank the same whether or not the scope also holds conversations.
+"""
+
+from datetime import datetime
 
 import apsw
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.store import documents, keywords, vectors
+from memory.store import documents, keywords, nearest, periods, turns
 from memory.store.fusion import DEPTH, best, fuse
+from memory.store.keywords import Matches
 from memory.store.records import Hit
 from memory.store.snapshot import Snapshot
 from memory.store.vectors import Floats
 from memory.store.words import Query
+
+# If no more passages than this hold every word of the query, it is a look-up: a name, a number, an address.
+LOOK_UP = 3
+# A longer period, such as "in 2024", is more often what a document is about than when it was written.
+LONGEST_WRITING_DAYS = 31
 
 
 def search(
@@ -19,27 +31,50 @@ def search(
     vector: Floats | None,
     limit: int,
     allowed: NDArray[np.bool_] | None,
+    now: datetime,
 ) -> list[Hit]:
-    ids = snapshot.ids
-    matches = keywords.match(db, "passage_terms", query.terms, ids, snapshot.columns["size"])
-    similarities = np.full(len(ids), -np.inf, dtype=np.float32)
-    if vector is not None and snapshot.blocks is not None:
-        similarities = snapshot.similarities(vector)
-    elif vector is not None:
-        near = np.sort(vectors.nearest(db, vector, 1000, None if allowed is None else ids[allowed]))
-        similarities[ids.searchsorted(near)] = vectors.cosines(vectors.read(db, near, len(vector)), vector)
-    if allowed is not None:
-        matches.scores[~allowed] = 0
-        similarities[~allowed] = -np.inf
-    depth = max(limit, DEPTH)
-    ranked = fuse([best(matches.scores, depth, above=0).tolist(), best(similarities, depth).tolist()])[:limit]
-    fields = documents.passage_fields(db, [int(ids[row]) for row, _ in ranked])
+    ids, depth = snapshot.ids, max(limit, DEPTH)
+    matches = keywords.match(db, "passage_terms", query.terms, ids, snapshot.columns["size"], allowed)
+    similarities, near = np.full(len(ids), -np.inf, dtype=np.float32), []
+    if vector is not None:
+        similarities, near = nearest.scan(db, snapshot, vector, depth, allowed)
+    rankings = [best(matches.scores, depth, above=0).tolist(), near]
+    if len(complete := matches.complete()) <= LOOK_UP:
+        rankings.append(complete[best(matches.scores[complete], LOOK_UP)].tolist())
+
+    nearness = None
+    if named := periods.named(query.text, now.date()):
+        nearness = periods.nearness(named, snapshot.columns["at"], now)
+        if all((period.stop - period.start).days <= LONGEST_WRITING_DAYS for period in named):
+            rankings += _of_period(nearness == 1, allowed, matches, similarities, depth)
+
+    ranked = fuse(rankings)[:limit]
+    rows = np.array([row for row, _ in ranked], dtype=np.int64)
+    spoken = snapshot.columns["spoken"]
+    if (places := spoken[rows]).any():
+        scores = turns.score(snapshot, query, matches, similarities, nearness)
+        scores[~(spoken if allowed is None else spoken & allowed)] = -np.inf
+        rows[places] = best(scores, int(places.sum()))
+
+    fields = documents.passage_fields(db, ids[rows].tolist())
     return [
-        Hit(
-            *fields[ids[row]],
-            score,
-            float(similarities[row]) if np.isfinite(similarities[row]) else None,
-            matches.coverage(row),
+        Hit(*fields[id], score, similarity if similarity > -np.inf else None, coverage)
+        for id, (_, score), similarity, coverage in zip(
+            ids[rows].tolist(), ranked, similarities[rows].tolist(), matches.coverage(rows), strict=True
         )
-        for row, score in ranked
     ]
+
+
+def _of_period(
+    within: NDArray[np.bool_],
+    allowed: NDArray[np.bool_] | None,
+    matches: Matches,
+    similarities: Floats,
+    depth: int,
+) -> list[list[int]]:
+    """One more ranking, of the passages from the period alone, unless that is all of them."""
+    if within.all():
+        return []
+    rows = np.flatnonzero(within if allowed is None else within & allowed)
+    rankings = best(matches.scores[rows], depth, above=0), best(similarities[rows], depth)
+    return [[row for row, _ in fuse(rows[ranking].tolist() for ranking in rankings)]]

@@ -3,31 +3,53 @@
 A snapshot never changes. The next one shares every block of vectors that the write left alone.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple, Self
 
 import apsw
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.store import vectors
-from memory.store.records import DOCUMENT_KINDS
+from memory.store import traits, vectors
+from memory.store.records import DOCUMENT_KINDS, SPOKEN_KINDS
 from memory.store.vectors import Bytes, Floats, Ids
 
-# A write copies the blocks that it touches: 1.5 MB each with the default model.
+# A delete copies the blocks that it touches: 1.5 MB each with the default model.
 BLOCK_ROWS = 4096
-# What the columns take for each passage, besides its vector.
-ROW_BYTES = 8 + 8 + 4 + 1 + 4 + 4 + 4
 NO_SPEAKER = -1
-NO_DAY = -(2**31)
-_MICROS_A_DAY = 86_400_000_000
+NO_TIME = -(2**63)
+_COLUMNS = {
+    "id": np.int64,
+    "position": np.int32,  # within its document
+    "length": np.int32,  # of its document, in passages
+    "size": np.int32,
+    "kind": np.int8,
+    "at": np.int64,
+    "speaker": np.int32,
+    "traits": np.int8,
+    "spoken": np.bool_,
+    "substance": np.float32,
+}
+# What a passage takes besides its vector's components.
+ROW_BYTES = sum(np.dtype(kind).itemsize for kind in (*_COLUMNS.values(), np.float32))
+
+
+class Block(NamedTuple):
+    rows: Bytes
+    scales: Floats
+
+    @classmethod
+    def read(cls, db: apsw.Connection, ids: Ids, dimension: int) -> Self:
+        rows = vectors.read(db, ids, dimension)
+        return cls(rows, vectors.scales(rows))
 
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     columns: dict[str, NDArray[Any]]
-    speakers: dict[str, int]
-    blocks: tuple[Bytes, ...] | None  # None where the vectors stay in the file
+    speakers: dict[str, int]  # of transcripts, in the order of their numbers
+    blocks: tuple[Block, ...] | None  # None where the vectors stay in the file
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -38,21 +60,21 @@ class Snapshot:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (*self.columns.values(), *(self.blocks or ())))
+        held = sum(block.rows.nbytes + block.scales.nbytes for block in self.blocks or ())
+        return held + sum(column.nbytes for column in self.columns.values())
 
-    def similarities(self, query: Floats) -> Floats:
-        """The cosine of every row, and minus infinity for a passage without a vector."""
-        dots = np.concatenate(
-            [np.einsum("ij,j->i", block.astype(np.float32), query) for block in self.blocks]
-        )
-        scale = self.columns["scale"]
-        return np.where(scale > 0, dots * scale / np.linalg.norm(query), -np.inf).astype(np.float32)
+    def vectors(self, rows: Ids) -> Bytes:
+        blocks = self.blocks or ()
+        starts = np.cumsum([0, *(len(block.rows) for block in blocks)])
+        numbers = starts.searchsorted(rows, "right") - 1
+        places = zip(numbers.tolist(), (rows - starts[numbers]).tolist(), strict=True)
+        return np.array([blocks[number].rows[offset] for number, offset in places])
 
 
 def load(db: apsw.Connection, *, dimension: int | None) -> Snapshot:
     """Read a whole file, with its vectors if their `dimension` is given."""
-    empty = Snapshot(_columns([], {}), {}, None if dimension is None else ())
-    return advance(db, empty, [], dimension=dimension)
+    columns = {name: np.zeros(0, dtype=kind) for name, kind in _COLUMNS.items()}
+    return advance(db, Snapshot(columns, {}, None if dimension is None else ()), [], dimension=dimension)
 
 
 def advance(
@@ -63,38 +85,48 @@ def advance(
     kept = _without(earlier, removed) if removed else earlier
     speakers = dict(kept.speakers)
     rows = db.execute(
-        """SELECT p.id, p.document, p.size, d.kind, d.at, p.speaker
+        f"""SELECT p.id, p.id - d.first, d.last - d.first + 1, p.size, d.kind, coalesce(d.at, {NO_TIME}),
+            CASE d.kind WHEN 'transcript' THEN p.speaker END, p.traits, p.size - length(d.title)
         FROM passages p JOIN documents d ON d.first = p.document WHERE p.id > ? ORDER BY p.id""",
         (last,),
     )
     parts = [kept.columns]
     blocks = list(kept.blocks or ())
-    while batch := [row for _, row in zip(range(BLOCK_ROWS), rows, strict=False)]:
-        added = _columns(batch, speakers)
-        parts.append(added)
+    while batch := list(islice(rows, BLOCK_ROWS)):
+        parts.append(_columns(batch, speakers))
         if dimension is not None:
-            block = vectors.read(db, added["id"], dimension)
-            squares = np.einsum("ij,ij->i", block, block, dtype=np.int32)
-            np.divide(1, np.sqrt(squares), out=added["scale"], where=squares > 0)
-            if blocks and len(blocks[-1]) + len(block) <= BLOCK_ROWS:
-                block = np.concatenate([blocks.pop(), block])
-            blocks.append(block)
+            _append(blocks, Block.read(db, parts[-1]["id"], dimension))
     columns = {name: np.concatenate([part[name] for part in parts]) for name in kept.columns}
     return Snapshot(columns, speakers, None if dimension is None else tuple(blocks))
 
 
+def _append(blocks: list[Block], new: Block) -> None:
+    """Only blocks of like size are joined, so a small write copies little, and the blocks stay few."""
+    while blocks and len(blocks[-1].rows) <= min(2 * len(new.rows), BLOCK_ROWS - len(new.rows)):
+        new = Block(*map(np.concatenate, zip(blocks.pop(), new, strict=True)))
+    blocks.append(new)
+
+
 def _columns(rows: list[Any], speakers: dict[str, int]) -> dict[str, NDArray[Any]]:
-    ids, documents, sizes, kinds, times, names = zip(*rows, strict=True) if rows else [()] * 6
-    numbers = [speakers.setdefault(name, len(speakers)) if name else NO_SPEAKER for name in names]
-    return {
-        "id": np.array(ids, dtype=np.int64),
-        "document": np.array(documents, dtype=np.int64),
-        "size": np.array(sizes, dtype=np.int32),
-        "kind": np.array([DOCUMENT_KINDS.index(kind) for kind in kinds], dtype=np.int8),
-        "day": np.array([NO_DAY if at is None else at // _MICROS_A_DAY for at in times], dtype=np.int32),
-        "speaker": np.array(numbers, dtype=np.int32),
-        "scale": np.zeros(len(ids), dtype=np.float32),  # 1 / the vector's length, 0 without one
+    ids, positions, lengths, sizes, kinds, times, names, bits, characters = zip(*rows, strict=True)
+    values = {
+        "id": ids,
+        "position": positions,
+        "length": lengths,
+        "size": sizes,
+        "kind": [DOCUMENT_KINDS.index(kind) for kind in kinds],
+        "at": times,
+        "speaker": [
+            speakers.setdefault(name, next(reversed(speakers.values()), NO_SPEAKER) + 1)
+            if name
+            else NO_SPEAKER
+            for name in names
+        ],
+        "traits": bits,
+        "spoken": [kind in SPOKEN_KINDS for kind in kinds],
+        "substance": traits.substance(np.array(bits), np.array(characters), np.array(positions)),
     }
+    return {name: np.asarray(values[name], dtype=kind) for name, kind in _COLUMNS.items()}
 
 
 def _without(snapshot: Snapshot, removed: list[range]) -> Snapshot:
@@ -103,9 +135,11 @@ def _without(snapshot: Snapshot, removed: list[range]) -> Snapshot:
         keep[snapshot.ids.searchsorted(ids.start) : snapshot.ids.searchsorted(ids.stop)] = False
     blocks, start = [], 0
     for block in snapshot.blocks or ():
-        kept = keep[start : start + len(block)]
-        start += len(block)
+        kept = keep[start : start + len(block.rows)]
+        start += len(kept)
         if kept.any():
-            blocks.append(block if kept.all() else block[kept])
+            blocks.append(block if kept.all() else Block(block.rows[kept], block.scales[kept]))
     columns = {name: column[keep] for name, column in snapshot.columns.items()}
-    return replace(snapshot, columns=columns, blocks=None if snapshot.blocks is None else tuple(blocks))
+    present = set(np.flatnonzero(np.bincount(columns["speaker"] - NO_SPEAKER)) + NO_SPEAKER)
+    speakers = {name: number for name, number in snapshot.speakers.items() if number in present}
+    return Snapshot(columns, speakers, None if snapshot.blocks is None else tuple(blocks))

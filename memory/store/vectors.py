@@ -1,9 +1,13 @@
-"""The stored vectors: one signed byte a component, in a sqlite-vec table, all from the model that the file names."""
+"""The stored vectors: one signed byte a component, in a sqlite-vec table, all from the file's one model.
+
+Rounding to a byte loses up to 2% of the exact top ten, so two more bits of each component are kept beside it.
+"""
 
 from dataclasses import dataclass
 
 import apsw
 import numpy as np
+import simsimd
 from numpy.typing import ArrayLike, NDArray
 
 from memory.store.errors import InvalidChange
@@ -14,9 +18,10 @@ Ids = NDArray[np.int64]
 
 # vec0 allocates a whole chunk for its first vector: 24 KB at this size, 1.6 MB by default.
 CHUNK_SIZE = 64
-# sqlite-vec's own limits.
+# sqlite-vec's own limit.
 MAX_DIMENSION = 8192
-MAX_NEIGHBOURS = 4096
+# For each byte of remainders, what to add to its four components: the middle of a quarter of the step.
+_REMAINDERS = (((np.arange(256)[:, np.newaxis] >> [0, 2, 4, 6] & 3) - 1.5) / 4).astype(np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +46,8 @@ def table_definition(dimension: int) -> str:
 
 def start_space(db: apsw.Connection, space: Space) -> None:
     """Drop every vector, and accept those of `space` from now on."""
-    db.execute("DROP TABLE IF EXISTS vectors; UPDATE facts SET vector = NULL WHERE vector IS NOT NULL")
+    db.execute("DROP TABLE IF EXISTS vectors; DELETE FROM remainders")
+    db.execute("UPDATE facts SET vector = NULL WHERE vector IS NOT NULL")
     db.execute(table_definition(space.dimension))
     db.execute("UPDATE scope SET model = ?, dimension = ?", (space.model, space.dimension))
 
@@ -61,19 +67,43 @@ def checked(vectors: ArrayLike, count: int) -> Floats:
     return matrix
 
 
+def _stretched(matrix: Floats) -> Floats:
+    """Each vector fills a byte's range. Cosine ignores length, so no scale needs storing."""
+    return np.asarray(matrix / np.abs(matrix).max(axis=-1, keepdims=True) * 127)
+
+
 def quantise(matrix: Floats) -> Bytes:
-    """Stretch each vector to fill a byte's range. Cosine ignores length, so no scale needs storing."""
-    return np.rint(matrix / np.abs(matrix).max(axis=-1, keepdims=True) * 127).astype(np.int8)
+    return np.rint(_stretched(matrix)).astype(np.int8)
 
 
-def cosines(matrix: Bytes, query: Floats) -> Floats:
-    rows = matrix.astype(np.float32)
-    return np.einsum("ij,j->i", rows, query) / np.sqrt(np.einsum("ij,ij->i", rows, rows) * (query @ query))
+def scales(matrix: Bytes) -> Floats:
+    """One over each vector's length, and NaN where there is no vector."""
+    squares = np.asarray(simsimd.dot(matrix, matrix), dtype=np.float32).reshape(-1)
+    return 1 / np.sqrt(np.where(squares > 0, squares, np.float32("nan")))
+
+
+def cosines(matrix: Bytes | Floats, query: Floats) -> Floats:
+    rows, query = np.asarray(matrix, dtype=np.float32), _stretched(query)
+    return np.asarray(
+        np.einsum("ij,j->i", rows, query) / np.sqrt(np.einsum("ij,ij->i", rows, rows) * (query @ query))
+    )
 
 
 def insert(db: apsw.Connection, ids: range | list[int], matrix: Floats) -> None:
-    rows = zip(ids, map(np.ndarray.tobytes, quantise(matrix)), strict=True)
+    stretched = _stretched(matrix)
+    rounded = np.rint(stretched)
+    rows = zip(ids, map(np.ndarray.tobytes, rounded.astype(np.int8)), strict=True)
     db.executemany("INSERT INTO vectors(rowid, embedding) VALUES (?, vec_int8(?))", rows)
+    quarters = np.zeros((len(matrix), 4 * remainder_bytes(matrix.shape[1])), dtype=np.uint8)
+    quarters[:, : matrix.shape[1]] = np.minimum((stretched - rounded + 0.5) * 4, 3)
+    packed = quarters[:, 0::4] | quarters[:, 1::4] << 2 | quarters[:, 2::4] << 4 | quarters[:, 3::4] << 6
+    rows = zip(ids, map(np.ndarray.tobytes, packed), strict=True)
+    db.executemany("INSERT INTO remainders VALUES (?, ?)", rows)
+
+
+def delete(db: apsw.Connection, ids: range) -> None:
+    db.executemany("DELETE FROM vectors WHERE rowid = ?", [(id,) for id in ids])
+    db.execute("DELETE FROM remainders WHERE id BETWEEN ? AND ?", (ids[0], ids[-1]))
 
 
 def read(db: apsw.Connection, ids: Ids, dimension: int) -> Bytes:
@@ -100,11 +130,17 @@ def read(db: apsw.Connection, ids: Ids, dimension: int) -> Bytes:
     return matrix
 
 
-def nearest(db: apsw.Connection, query: Floats, count: int, among: Ids | None) -> Ids:
-    """The cold path: sqlite-vec scans the file. `IN` is the one filter that it applies before taking k."""
-    sql = "SELECT rowid FROM vectors WHERE embedding MATCH vec_int8(?) AND k = ?"
-    values: list["apsw.SQLiteValue"] = [quantise(query).tobytes(), min(count, MAX_NEIGHBOURS)]
-    if among is not None:
-        sql += " AND rowid IN (SELECT value FROM json_each(?))"
-        values.append(str(among.tolist()))
-    return np.array([row[0] for row in db.execute(sql, values)], dtype=np.int64)
+def refined(db: apsw.Connection, ids: Ids, stored: Bytes) -> Floats:
+    """The `stored` vectors of the ascending `ids`, with their remainders added. Zeros stay zeros."""
+    matrix = stored.astype(np.float32)
+    sql = "SELECT id, bits FROM remainders WHERE id IN carray(?)"
+    if len(ids) and (found := db.execute(sql, (apsw.carray(ids),)).fetchall()):
+        known, blobs = zip(*found, strict=True)
+        packed = np.frombuffer(b"".join(blobs), dtype=np.uint8)
+        remainders = _REMAINDERS.take(packed, axis=0).reshape(len(known), -1)
+        matrix[ids.searchsorted(known)] += remainders[:, : stored.shape[1]]
+    return matrix
+
+
+def remainder_bytes(dimension: int) -> int:
+    return -(-dimension // 4)

@@ -5,7 +5,9 @@ A query is only ever a list of terms, so nothing that a person types is read as 
 
 import re
 import unicodedata
+from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 
 import apsw
 
@@ -36,12 +38,23 @@ _FUNCTION_WORDS = """
     yours
 """
 STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
+# "When did I buy it?" asks about "I bought it". Forms that are also other words, such as "left", are omitted.
+_IRREGULAR = """
+    become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+    choose/chose/chosen come/came draw/drew/drawn drink/drank/drunk drive/drove/driven eat/ate/eaten feel/felt
+    fight/fought find/found fly/flew/flown forget/forgot/forgotten get/got/gotten give/gave/given go/went/gone
+    grow/grew/grown hear/heard hold/held keep/kept know/knew/known lend/lent lose/lost make/made meet/met
+    pay/paid ride/rode/ridden run/ran say/said see/saw/seen sell/sold send/sent sing/sang/sung sleep/slept
+    speak/spoke/spoken spend/spent steal/stole/stolen swim/swam take/took/taken teach/taught tell/told
+    think/thought throw/threw/thrown wear/wore/worn win/won write/wrote/written child/children woman/women
+"""
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
-    terms: tuple[str, ...]  # stems of the content words, or of all words if it has no others
+    # For each content word, or each word if it has no others, the stems that count as that word.
+    terms: tuple[tuple[str, ...], ...]
 
 
 def spell(text: str, *, query: bool = False) -> str:
@@ -77,4 +90,12 @@ def tokens(db: apsw.Connection, text: str) -> list[tuple[str, str]]:
 def parse(db: apsw.Connection, text: str) -> Query:
     words = tokens(db, text)
     stems = [stem for word, stem in words if word not in STOP_WORDS] or [stem for _, stem in words]
-    return Query(text[:MAX_QUERY_CHARACTERS], tuple(dict.fromkeys(stems))[:MAX_QUERY_TERMS])
+    terms = dict.fromkeys(_forms().get(stem, (stem,)) for stem in stems)
+    return Query(text[:MAX_QUERY_CHARACTERS], tuple(terms)[:MAX_QUERY_TERMS])
+
+
+@cache
+def _forms() -> dict[str, tuple[str, ...]]:
+    with closing(apsw.Connection(":memory:")) as db:
+        groups = [tuple(stem for _, stem in tokens(db, group)) for group in _IRREGULAR.split()]
+    return {stem: group for group in groups for stem in group}

@@ -1,6 +1,6 @@
-"""Changes a private copy of a scope in one transaction. A writer that changes nothing leaves every byte alone.
+"""Changes a private copy of a scope in one transaction. A writer that changes nothing alters no byte.
 
-The copy is thrown away if its process dies, and made durable by whoever publishes it, so nothing is synced here.
+The copy is dropped if its process dies, and made durable by whoever publishes it, so nothing is synced here.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -146,7 +146,7 @@ class Writer(Contents):
                 )
                 ids = range(first, last + 1)
                 if vectors.stored_space(self._db):
-                    self._db.executemany("DELETE FROM vectors WHERE rowid = ?", [(id,) for id in ids])
+                    vectors.delete(self._db, ids)
                 self._work.removed.append(ids)
         return len(spans)
 
@@ -249,10 +249,11 @@ class Writer(Contents):
                 stored = source.document_passages(listed.id)
                 ids = np.array([passage.id for passage in stored])
                 matrix = vectors.read(source._db, ids, space.dimension) if space else None
+                whole = matrix is not None and matrix.any(axis=1).all()
                 self.put_document(
                     source.document(listed.id) or listed,
                     [Passage(passage.text, passage.locator, passage.speaker) for passage in stored],
-                    matrix if matrix is not None and matrix.any(axis=1).all() else None,
+                    vectors.refined(source._db, ids, matrix) if matrix is not None and whole else None,
                     model,
                 )
             for fact in reversed(source.facts(expired=True, superseded=True)):
