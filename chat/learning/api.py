@@ -1,3 +1,20 @@
-from ninja import Router
+from ninja import Field, Router, Schema
 
-router = Router()
+from chat.access import access_conversation
+from chat.learning.remembered import remembered
+from greppa.accounts.authentication import ApiRequest
+from greppa.base.schemas import Listing, replies
+from memory.api.facts import FactOut
+
+router = Router(tags=["facts"])
+
+
+class RememberedOut(Schema):
+    fact: FactOut
+    replaced: FactOut | None = Field(description="What it superseded, which undoing it brings back.")
+
+
+@router.get("/conversations/{id}/remembered", response=replies(200, Listing[RememberedOut]))
+def list_remembered(request: ApiRequest, id: str) -> object:
+    """The facts that this conversation has put into your personal scope, oldest first."""
+    return {"items": remembered(request.auth, access_conversation(request.auth, id).id)}

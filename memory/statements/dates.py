@@ -65,6 +65,8 @@ class Dated:
     due_at: datetime | None = None
     # The end of a period named with "until".
     until: datetime | None = None
+    # It tells of something that has happened.
+    past: bool = False
 
 
 def resolve(text: str, now: datetime) -> Dated:
@@ -88,7 +90,7 @@ def resolve(text: str, now: datetime) -> Dated:
     last = max((period for _, period in found), key=lambda period: period.last)
     clock = _clock(text) if last.first == last.last else None
     due_at = datetime.combine(last.last, clock, now.tzinfo) if clock else _end(last.last, now)
-    return Dated(resolved, due_at, until)
+    return Dated(resolved, due_at, until, past and not until)
 
 
 _Reader = Callable[[re.Match[str], date, bool], Period | None]

@@ -15,26 +15,26 @@ _JOBS = any_of(
     """accountant actor actress admin administrator adviser advisor agent analyst architect artist assistant
     attorney auditor baker banker barber barista barrister bartender bookkeeper builder butcher carer
     carpenter cashier ceo cfo chef chemist cleaner clerk coach consultant contractor cook copywriter
-    counsellor counselor courier cto dentist designer detective dev developer dietitian director
-    doctor driver economist editor electrician engineer farmer firefighter florist founder freelancer
-    gardener gp hairdresser illustrator instructor interpreter journalist judge lawyer lecturer
-    librarian manager marketer mechanic midwife musician nanny nurse officer optician optometrist
-    paralegal paramedic pharmacist photographer physician physicist physio pilot planner plumber
-    producer professor programmer realtor receptionist recruiter researcher scientist secretary
-    soldier solicitor student surgeon surveyor teacher technician trainer translator tutor vet
-    veterinarian waiter waitress welder worker writer [a-z]+ologist [a-z]*therapist"""
+    counsellor counselor courier cto dentist designer detective dev developer dietitian director doctor
+    driver economist editor electrician engineer farmer firefighter florist founder freelancer gardener gp
+    hairdresser illustrator instructor interpreter journalist judge lawyer lecturer librarian manager
+    marketer mechanic midwife musician nanny nurse officer optician optometrist paralegal paramedic
+    pharmacist photographer physician physicist physio pilot planner plumber producer professor programmer
+    realtor receptionist recruiter researcher scientist secretary soldier solicitor student surgeon surveyor
+    teacher technician trainer translator tutor vet veterinarian waiter waitress welder worker writer
+    [a-z]+ologist [a-z]*therapist"""
 )
 _PASTIME = any_of("bad terrible good great slow fast nervous keen awful poor amateur hobby home hard")
 _JOB = rf"(?!(?:\w+ )?{_PASTIME})(?:[\w-]+ ){{0,3}}{_JOBS}(?!')"
 # One can move to these, or live in them, without changing one's address.
 _NO_PLACE = any_of(
     """a an the my our your his her their this that another it fear hope denial constant pain terror linux
-    mac macos windows ubuntu debian arch fedora nixos android ios iphone vim neovim emacs vs vscode
-    python rust go java kotlin swift typescript javascript react vue svelte angular django rails node
-    postgres postgresql mysql sqlite mongodb docker kubernetes aws azure gcp github gitlab git slack
-    teams notion obsidian jira figma excel outlook gmail firefox chrome google microsoft apple amazon
-    meta marketing sales management engineering finance hr product nights night part full remote decaf
-    plan step version using working"""
+    mac macos windows ubuntu debian arch fedora nixos android ios iphone vim neovim emacs vs vscode python
+    rust go java kotlin swift typescript javascript react vue svelte angular django rails node postgres
+    postgresql mysql sqlite mongodb docker kubernetes aws azure gcp github gitlab git slack teams notion
+    obsidian jira figma excel outlook gmail firefox chrome google microsoft apple amazon meta marketing
+    sales management engineering finance hr product nights night part full remote decaf plan step version
+    using working"""
 )
 _PLACE = rf"(?:the (?=uk|us|united|netherlands|philippines|czech|bay)|(?!{_NO_PLACE}))[^\W\d]"
 _DWELLING = rf"an? (?:[\w-]+ ){{0,3}}{any_of('flat apartment house village town city suburb farm cottage')}"
@@ -69,6 +69,8 @@ _ATTRIBUTE = re.compile(
     rf"|{'|'.join(_PEOPLE)})"
     r" (?:is|are|has changed to|changed to) (?!not\b)"
 )
+# Someone who writes "I" would write a place's name with a capital too.
+_NO_NAME = re.compile(r"\bI\b.* moved (?:back )?to (?!an? |the [A-Z])[a-z]")
 _NAMING = re.compile(r"(?:is|changed to) (?:now )?(?:Dr\.? )?[A-Z]")
 _PREFERENCE = re.compile(
     r"\b(?:answers?|repl(?:y|ies)|respon(?:d|ses?)|explanations?|explain|bullet|emojis?|tone|metric|imperial"
@@ -100,7 +102,7 @@ class Topic:
 
 def topic_of(text: str) -> Topic:
     said = _FRONTED.sub("", plain(text))
-    if not _QUALIFIED.search(said) and not _ENDED.search(said):
+    if not _QUALIFIED.search(said) and not _ENDED.search(said) and not _NO_NAME.search(text):
         for slot, pattern in _PATTERNS.items():
             if pattern.match(said):
                 return Topic("identity", slot)
