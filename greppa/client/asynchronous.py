@@ -56,7 +56,7 @@ class AsyncClient:
                         await response.aread()
                         await asyncio.sleep(backoff.after_refusal(response))
                         continue
-                    async for line in response.aiter_lines():
+                    async for line in response.aiter_lines(max_line_length=None):
                         if event := reading.feed(line):
                             backoff.succeeded()
                             yield event

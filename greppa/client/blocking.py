@@ -61,7 +61,7 @@ class Client:
                         response.read()
                         time.sleep(backoff.after_refusal(response))
                         continue
-                    for line in response.iter_lines():
+                    for line in response.iter_lines(max_line_length=None):
                         if event := reading.feed(line):
                             backoff.succeeded()
                             yield event

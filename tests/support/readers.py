@@ -78,7 +78,7 @@ def over_sse(url, key, message_id, after=None):
     headers = {"Authorization": f"Bearer {key}"} | ({"Last-Event-ID": after} if after else {})
     with _http.stream("GET", f"{url}/api/v1/messages/{message_id}/stream", headers=headers) as response:
         fields = {}
-        for line in response.raise_for_status().iter_lines():
+        for line in response.raise_for_status().iter_lines(max_line_length=None):
             if line:
                 name, _, value = line.partition(":")
                 fields[name] = value.strip()

@@ -1,0 +1,119 @@
+import json
+import threading
+from socket import SO_RCVBUF, SOL_SOCKET
+from socket import socket as raw_socket
+
+import pytest
+from redis import Redis
+from websockets.exceptions import ConnectionClosed
+
+from chat.consumers import MOST_FOLLOWED
+from chat.models import Message
+from chat.turn import queueing
+from greppa.base import limits
+from greppa.base.errors import RateLimited
+from greppa.client import Client
+from greppa.local.ports import free_port
+from tests.support.accounts import Api
+from tests.support.live import Live
+from tests.support.model import Reply
+from tests.support.processes import wait_until
+from tests.support.readers import Transcript, exchange, over_sse, receive, socket, until_ending
+
+
+def ask(api):
+    return api.call("POST", "/chat", {"message": "hi"})
+
+
+def test_a_key_and_its_user_each_have_a_rate(api, owner, outsider, settings):
+    settings.GREPPA_KEY_RATE, settings.GREPPA_USER_RATE = "2/hour", "3/hour"
+    second = Api(owner)
+    replies = [
+        client.call("GET", "/conversations") for client in (api, api, api, second, second, Api(outsider))
+    ]
+    assert [reply.status_code for reply in replies] == [200, 200, 429, 200, 429, 200]
+    assert 0 < int(replies[2]["Retry-After"]) <= 3600
+    settings.GREPPA_RATE_LIMITS = False
+    assert api.call("GET", "/conversations").status_code == 200
+
+
+def test_rates_hold_while_redis_is_down(monkeypatch):
+    down = Redis("127.0.0.1", free_port(), retry=None).connection_pool
+    limiter = limits.FixedWindowRateLimiter(limits.RedisStorage("redis://", connection_pool=down))
+    monkeypatch.setattr(limits, "_shared", lambda: limiter)
+    limits.spend("1/hour", what="tries", who="someone")
+    with pytest.raises(RateLimited):
+        limits.spend("1/hour", what="tries", who="someone")
+
+
+def test_a_flood_waits_behind_itself_and_not_before_others(api, model, outsider, settings):
+    settings.GREPPA_RUNNING_ANSWERS, settings.GREPPA_OPEN_ANSWERS = 2, 4
+    flood = [ask(api) for _ in range(5)]
+    assert (flood[4].status_code, flood[4].json()["error"]["code"]) == (429, "too_many_answers")
+    others = ask(Api(outsider))
+    may_start = {str(answer.id) for answer in queueing.startable()}
+    assert may_start == {reply.json()["message_id"] for reply in (flood[0], flood[1], others)}
+    api.call("POST", f"/messages/{flood[0].json()['message_id']}/cancel")
+    assert queueing.startable().filter(id=flood[2].json()["message_id"]).exists()
+    assert Message.objects.filter(is_open=True).count() == 4
+
+
+def test_the_websocket_shares_the_rates_of_http(model):
+    with Live(model, GREPPA_CHAT_RATE="1/hour", GREPPA_KEY_RATE="5/hour") as site:
+        site.start("web")
+        person = site.person()
+        person.ask()
+        with socket(site.url, person.key) as connection:
+            refused = exchange(connection, {"type": "chat", "ref": 1, "message": "hi"})
+            assert (refused["ref"], refused["data"]["code"]) == (1, "rate_limited")
+            assert refused["data"]["retry_after"] > 0
+            codes = [exchange(connection, "junk")["data"]["code"] for _ in range(3)]
+            assert codes == ["bad_request", "bad_request", "rate_limited"]
+        assert person.http.get("/conversations").status_code == 429
+
+
+def test_a_socket_follows_only_so_many_answers(live):
+    live.model.answers.append(Reply("Held", hold=threading.Event(), hold_after=-1))
+    with socket(live.url, live.owner.key) as connection:
+        conversation = exchange(connection, {"type": "chat", "message": "hi"})["conversation_id"]
+        for ref in range(MOST_FOLLOWED):
+            connection.send(
+                json.dumps({"type": "chat", "ref": ref, "message": "hi", "conversation_id": conversation})
+            )
+        *_, refused = until_ending(connection)
+    assert (refused["ref"], refused["data"]["code"]) == (MOST_FOLLOWED - 1, "too_many_subscriptions")
+    live.owner.http.delete(f"/conversations/{conversation}").raise_for_status()
+    wait_until(lambda: live.model.hangups, "the deleted answer to stop")
+
+
+def test_a_client_that_does_not_read_is_dropped_and_can_resume(live):
+    text = "字" * 400_000
+    live.model.answers.append(Reply(pieces=[text[:4000]] * 100))
+    answer = live.owner.ask()
+    Transcript().read(live.owner.events(over_sse, answer))
+    raw = raw_socket()
+    raw.setsockopt(SOL_SOCKET, SO_RCVBUF, 4096)
+    raw.connect(("127.0.0.1", live.processes["web"][0].port))
+    with (
+        socket(live.url, live.owner.key, sock=raw, max_queue=1) as connection,
+        pytest.raises(ConnectionClosed),
+    ):
+        wait_until(
+            lambda: connection.send(json.dumps({"type": "resume", "message_id": answer})), interval=0.5
+        )
+    with Client(live.url, live.owner.key) as greppa:
+        assert greppa.wait(answer).text == text
+
+
+def test_an_idle_socket_outlasts_the_timeouts_of_redis(live):
+    live.model.answers.append(Reply("One two", hold=(hold := threading.Event())))
+    subscribers = lambda: {client["id"] for client in live.redis.client().client_list("pubsub")}  # noqa: E731
+    with socket(live.url, live.owner.key) as connection:
+        exchange(connection, {"type": "chat", "message": "hi"})
+        next(event for event in until_ending(connection) if event["type"] == "token")
+        before = subscribers()
+        with pytest.raises(TimeoutError):
+            connection.recv(6)
+        hold.set()
+        assert receive(connection)["data"] == {"text": " two"}
+        assert before and subscribers() == before
