@@ -1,0 +1,234 @@
+"""What Greppa adds to an answer, beside the same client reading the same scripted model directly.
+
+    python -m benchmarks.answers [first-token per-token crowd resume idle takeover]
+
+The client is a bare reader of server-sent events, which the model and Greppa both speak; the websocket's
+figures stand beside its own. The model runs in a process of its own, and stamps each token as it sends it.
+"""
+
+import argparse
+import asyncio
+import json
+import multiprocessing
+import resource
+import statistics
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack
+from urllib.parse import urlsplit
+
+import psutil
+from websockets.asyncio.client import ClientConnection, connect
+
+from tests.support.journeys import NOTE, indexed
+from tests.support.live import Live
+from tests.support.model import Reply, ScriptedModel
+
+# When each token was sent, and when it arrived.
+Stamps = list[tuple[float, float]]
+
+
+def scripted(body: dict) -> Reply:
+    tokens, rate = map(int, body["messages"][-1]["content"].split()[-2:])
+    return Reply(pieces=[lambda: f"{time.time():.6f} "] * tokens, delay=1 / rate if rate else 0)
+
+
+def question(tokens: int, rate: int) -> str:
+    return f"Where does my cat sleep? {tokens} {rate}"
+
+
+async def http(url: str, key: str, body: dict | None = None) -> AsyncIterator[bytes]:
+    """The lines of a response, chunk sizes and all. A full client would cost as much as what it measures."""
+    address, data = urlsplit(url), json.dumps(body).encode() if body else b""
+    reader, writer = await asyncio.open_connection(address.hostname, address.port, limit=2**22)
+    head = [
+        f"{'POST' if body else 'GET'} {address.path} HTTP/1.1",
+        f"Host: {address.netloc}",
+        f"Authorization: Bearer {key}",
+        "Connection: close",
+        "Content-Type: application/json",
+        f"Content-Length: {len(data)}",
+    ]
+    writer.write("\r\n".join([*head, "", ""]).encode() + data)
+    async for line in reader:
+        yield line
+    writer.close()
+
+
+async def read_tokens(lines: AsyncIterator[bytes], token: Callable[[dict], str | None]) -> Stamps:
+    payloads = (json.loads(line[6:]) async for line in lines if line.startswith(b"data: {"))
+    return [(float(text), time.time()) async for payload in payloads if (text := token(payload))]
+
+
+class Bench:
+    def __init__(self, site: Live) -> None:
+        self.site, self.person = site, site.person()
+        self.ways = {"direct": self.direct, "SSE": self.sse, "websocket": self.websocket}
+        self._sockets: list[ClientConnection] = []
+
+    async def direct(self, message: str) -> Stamps:
+        body = {"messages": [{"role": "user", "content": message}], "stream": True}
+        lines = http(f"{self.site.model.url}/chat/completions", "", body)
+        return await read_tokens(
+            lines, lambda chunk: chunk["choices"] and chunk["choices"][0]["delta"].get("content")
+        )
+
+    async def sse(self, message: str) -> Stamps:
+        reply = [
+            line async for line in http(f"{self.site.url}/api/v1/chat", self.person.key, {"message": message})
+        ]
+        return await self.resume_sse(json.loads(reply[-1])["message_id"])
+
+    async def resume_sse(self, answer: str) -> Stamps:
+        lines = http(f"{self.site.url}/api/v1/messages/{answer}/stream", self.person.key)
+        return await read_tokens(lines, lambda data: len(data) == 1 and data.get("text"))
+
+    def connect(self) -> connect:
+        headers = {"Authorization": f"Bearer {self.person.key}"}
+        return connect(
+            f"ws{self.site.url[4:]}/ws/v1", additional_headers=headers, proxy=None, open_timeout=60
+        )
+
+    async def websocket(self, message: str) -> Stamps:
+        return await self.over_socket({"type": "chat", "message": message})
+
+    async def over_socket(self, frame: dict) -> Stamps:
+        """Sockets are kept, as a page keeps its own."""
+        socket = self._sockets.pop() if self._sockets else await self.connect()
+        await socket.send(json.dumps(frame))
+        stamps = []
+        while (event := json.loads(await socket.recv()))["type"] not in ("done", "error"):
+            if event["type"] == "token":
+                stamps.append((float(event["data"]["text"]), time.time()))
+        assert event["type"] == "done", event
+        self._sockets.append(socket)
+        return stamps
+
+    async def settle(self) -> None:
+        """Lets earlier answers' titles and indexing end, so that they count against no other row."""
+        workers = [psutil.Process(process.pid) for role in self.site.processes.values() for process in role]
+        while True:
+            for worker in workers:
+                worker.cpu_percent()
+            await asyncio.sleep(1)
+            if sum(worker.cpu_percent() for worker in workers) < 15:
+                return
+
+    async def first_token(self) -> None:
+        waits = {}
+        for name, way in self.ways.items():
+            samples = []
+            for _ in range(45):
+                started = time.time()
+                samples.append((await way(question(5, 0)))[0][1] - started)
+                await asyncio.sleep(0.15)
+            waits[name] = statistics.median(samples[5:]) * 1000
+        report("First token, p50", waits, "ms")
+
+    async def per_token(self) -> None:
+        delays = {}
+        for name, way in self.ways.items():
+            await self.settle()
+            answers = await asyncio.gather(*(way(question(500, 50)) for _ in range(20)))
+            assert all(len(stamps) == 500 for stamps in answers)
+            delays[name] = statistics.quantiles((b - a for s in answers for a, b in s), n=100)[98] * 1000
+        report("Each token of 20 answers at 50 tokens/s, p99", delays, "ms")
+
+    async def crowd(self) -> None:
+        totals = {}
+        for name, way in self.ways.items():
+            await self.settle()
+            started = time.time()
+            answers = await asyncio.gather(*(way(question(200, 20)) for _ in range(100)))
+            assert all(len(stamps) == 200 for stamps in answers)
+            totals[name] = time.time() - started
+        report("100 answers of 200 tokens at 20 tokens/s", totals, "s")
+
+    async def resume(self) -> None:
+        answer = self.person.ask(question(2000, 0))
+        await self.resume_sse(answer)
+        await self.settle()
+        readings = {
+            "direct": lambda: self.direct(question(2000, 0)),
+            "SSE": lambda: self.resume_sse(answer),
+            "websocket": lambda: self.over_socket({"type": "resume", "message_id": answer}),
+        }
+        times = {}
+        for name, reading in readings.items():
+            samples = []
+            for _ in range(11):
+                started = time.time()
+                assert len(await reading()) == 2000
+                samples.append(time.time() - started)
+            times[name] = statistics.median(samples) * 1000
+        report("Resuming 2,000 events, p50", times, "ms")
+
+    async def idle(self) -> None:
+        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+        # A fresh process has no freed memory for the sockets to hide in.
+        web = psutil.Process(self.site.processes["web"][0].restart().pid)
+        self._sockets.clear()
+        async with AsyncExitStack() as sockets:
+            measured = []
+            for batches in (2, 40):
+                for _ in range(batches):
+                    await asyncio.gather(*(sockets.enter_async_context(self.connect()) for _ in range(50)))
+                await asyncio.sleep(3)
+                [postgres] = self.site.sql("SELECT count(*) FROM pg_stat_activity WHERE datname = 'greppa'")
+                measured.append(
+                    (web.memory_info().rss, len(self.site.redis.client().client_list()), postgres["count"])
+                )
+        (rss, *few), (rss_after, *many) = measured
+        print(f"2,000 more idle sockets: {(rss_after - rss) / 2000 / 1024:.1f} KB each")
+        print(f"  Redis and Postgres connections with 100 sockets: {few}; with 2,100: {many}")
+
+    async def takeover(self) -> None:
+        """Kills the only worker, and starts it again as its supervisor would."""
+        answer, [worker] = self.person.ask(question(400, 20)), self.site.processes["generation"]
+        follower, _ = self.person.follow(answer)
+        follower.wait_for(" ")
+        killed = time.time()
+        worker.kill()
+        worker.start()
+        while not (follower.resets and follower.text):
+            await asyncio.sleep(0.01)
+        print(f"From SIGKILL of the worker to the next token: {time.time() - killed:.1f} s")
+
+
+def report(measure: str, values: dict[str, float], unit: str) -> None:
+    direct = values.pop("direct")
+    ours = (
+        f"{name} {value:.1f} {unit} (+{value - direct:.1f}, {value / direct:.2f}x)"
+        for name, value in values.items()
+    )
+    print(f"{measure}: direct {direct:.1f} {unit}, {', '.join(ours)}", flush=True)
+
+
+async def measure(site: Live, names: list[str]) -> None:
+    bench = Bench(site)
+    for number in range(50):
+        indexed(bench.person.http, json={"text": f"Shelf {number} holds the invoices of {1970 + number}."})
+    indexed(bench.person.http, json={"text": NOTE})
+    answer = bench.person.ask(question(1, 0))
+    await bench.resume_sse(answer)
+    assert bench.person.message(answer)["sources"], "recall is part of what is measured"
+    for name in names:
+        await getattr(bench, name.replace("-", "_"))()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "rows", nargs="*", default=["first-token", "per-token", "crowd", "resume", "idle", "takeover"]
+    )
+    rows = parser.parse_args().rows
+    model = ScriptedModel()
+    model.on_answer = scripted
+    multiprocessing.get_context("fork").Process(target=model.serve_forever, daemon=True).start()
+    with Live(model, GREPPA_RATE_LIMITS="false") as site:
+        asyncio.run(measure(site.start_all(), rows))
+
+
+if __name__ == "__main__":
+    main()
