@@ -3,12 +3,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from chat.rendering import render
+from chat.rendering import plain, render
 
 HOSTILE = (
     "It costs R$ 10 and R$ 20. <script>alert(1)</script> <img src=x onerror=alert(1)> "
     "[click](javascript:alert(1)) [data](data:text/html,hi) <javascript:alert(1)> [out](/accounts/logout/) "
     '![pixel](https://example.invalid/p.png "t") <span class="copy-slot"></span>\n\n'
+    r"\(\text{<img/src=x>}\href{javascript:alert(1)}{x}\style{position:fixed}{y}\class{panel}{z}\)"
+    "\n\n"
     '```"><script>\n</code></pre><script>alert(1)</script>\n```\n\n| a |\n|--:|\n| <style>*{}</style> |'
 )
 
@@ -19,7 +21,9 @@ def tree(text, **options):
 
 def assert_inert(text):
     body = tree(text, citations=["/source/1/"])
-    assert not body.css("script, img, style, iframe, link, form, object, [style], [src], [id]")
+    assert not body.css(
+        "script, img, style, iframe, link, form, object, [style], [src], [id], math [href], math [class]"
+    )
     assert not [name for node in body.css("*") for name in node.attributes if name.startswith("on")]
     for link in body.css("a[href]"):
         assert link.attributes["href"].lower().startswith(("http://", "https://", "mailto:", "/source/1/"))
@@ -73,3 +77,42 @@ def test_code_is_kept_exactly(language):
 
 def test_tables_keep_their_alignment():
     assert tree("| a |\n|--:|\n| 1 |").css_first("td.align-right").text() == "1"
+
+
+@pytest.mark.parametrize(
+    ("text", "display"),
+    [
+        (r"So \(a_1 < \frac{b}{c}\).", "inline"),
+        (r"So $a_1 < \frac{b}{c}$.", "inline"),
+        (r"So $$a_1 < \frac{b}{c}$$.", "block"),
+        ("So:\n\\[\na_1 <\n- \\frac{b}{c}\n=\n\\]\nDone.", "block"),
+        ("1. So\n   $$\n   a_1 < \\frac{b}{c}\n   $$\n2. Done.", "block"),
+    ],
+)
+def test_formulas_are_drawn(text, display):
+    [formula] = tree(text).css("math")
+    assert formula.attributes["display"] == display
+    assert formula.css_first("mfrac").text() == "bc"
+    assert formula.text().startswith("a1<")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "R$ 10 and R$ 20",
+        "From $5 to $10, or $5-$10, or US$5 and 6$.",
+        "Set $HOME/$USER, $PATH:$HOME and ${A}${B}.",
+        r"$$\frac{1}{2^}^^$$",
+        r"$$\newcommand{\a}{\a\a}\a$$",
+        "$$" + "x" * 2001 + "$$",
+    ],
+    ids=range(6),
+)
+def test_what_is_no_formula_stays_as_typed(text):
+    assert tree(text).text().strip() == text
+
+
+def test_a_claim_is_shown_without_markup_or_citations():
+    assert (
+        plain("- Your **flight** is `TP1331` & <b>late</b> [1][2].") == "Your flight is TP1331 & <b>late</b>."
+    )
