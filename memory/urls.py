@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory.views import documents, scopes
+from memory.views import documents, facts, scopes
 
 app_name = "memory"
 urlpatterns = [
@@ -10,4 +10,10 @@ urlpatterns = [
     path("memory/<str:ref>/documents/<uuid:document_id>/", documents.show, name="document"),
     path("memory/<str:ref>/documents/<uuid:document_id>/edit/", documents.edit, name="edit"),
     path("memory/<str:ref>/documents/<uuid:document_id>/delete/", documents.delete, name="delete"),
+    path("memory/<str:ref>/agenda/", facts.agenda, name="agenda"),
+    path("memory/<str:ref>/facts/", facts.known, name="facts"),
+    path("memory/<str:ref>/facts/<str:fact_id>/", facts.show, name="fact"),
+    path("memory/<str:ref>/facts/<str:fact_id>/edit/", facts.edit, name="edit_fact"),
+    path("memory/<str:ref>/facts/<str:fact_id>/mark/", facts.mark, name="mark_fact"),
+    path("memory/<str:ref>/facts/<str:fact_id>/delete/", facts.delete, name="delete_fact"),
 ]

@@ -1,6 +1,10 @@
-"""Hits in templates: `{% load memory_pages %}`."""
+"""Hits and facts in templates: `{% load memory_pages %}`."""
+
+from datetime import datetime
 
 from django import template
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
 from django.utils.text import Truncator
 
 from memory.hits import Hit
@@ -24,3 +28,15 @@ def place(hit: Hit) -> str:
     locator = hit["locator"]
     page = locator.get("page")
     return " · ".join(filter(None, [page and f"Page {page}", locator.get("sheet"), locator.get("heading")]))
+
+
+@register.filter
+def day_or_moment(moment: datetime) -> str:
+    """In the active time zone. The last minute of a day stands for the whole day."""
+    local = timezone.localtime(moment)
+    return format_date(local, "D j M Y" if (local.hour, local.minute) == (23, 59) else "D j M Y, H:i")
+
+
+@register.filter
+def is_past(moment: datetime) -> bool:
+    return moment < timezone.now()

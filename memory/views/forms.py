@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from greppa.base.errors import Refusal
+from memory.store import FACT_KINDS
 
 
 class TextField(forms.CharField):
@@ -19,6 +20,28 @@ class TextField(forms.CharField):
 class NoteForm(forms.Form):
     title = forms.CharField(required=False)
     text = TextField(label="Note", strip=False)
+
+
+class MomentField(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+
+
+class NewFactForm(forms.Form):
+    text = forms.CharField()
+
+
+class AgendaItemForm(NewFactForm):
+    due_at = forms.CharField(required=False)
+
+
+class FactForm(forms.Form):
+    text = TextField(label="Fact", help_text="If you change the words, the old ones are erased from memory.")
+    kind = forms.ChoiceField(
+        choices=[(kind, kind.capitalize()) for kind in FACT_KINDS],
+        help_text="Identity is in nearly every answer's prompt. A preference sets only tone and form.",
+    )
+    due_at = MomentField(label="Due", required=False, help_text="For an item of the agenda.")
+    expires_at = MomentField(label="Expires", required=False, help_text="After this, no answer uses it.")
 
 
 def saved(form: forms.Form, save: Callable[..., object]) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -13,7 +14,7 @@ from greppa.accounts.actors import Actor
 from greppa.accounts.authentication import page_actor
 from greppa.base.errors import Unavailable
 from memory import documents, recall
-from memory.access import access_scope, allows, readable_scopes
+from memory.access import Need, access_scope, allows, readable_scopes
 from memory.extract import MAX_FILE_BYTES, SUFFIXES
 from memory.hits import Hit
 from memory.models import Document, Scope
@@ -25,9 +26,9 @@ FOUND_FACTS = 5
 LEAST_SIMILARITY = 0.15
 
 
-def frame(actor: Actor, ref: str) -> dict[str, Any]:
+def frame(actor: Actor, ref: str, need: Need = "read") -> dict[str, Any]:
     """The context of memory/layout.html."""
-    scope = access_scope(actor, ref)
+    scope = access_scope(actor, ref, need)
     return {"scope": scope, "scopes": readable_scopes(actor), "may_write": allows(actor, scope, "write")}
 
 
@@ -45,7 +46,7 @@ def added(request: HttpRequest, ref: str) -> HttpResponse:
         hits = [hit for hit in found.facts + found.hits if _is_near(hit)]
         context |= {"query": query, "hits": hits, "warnings": found.warnings}
     else:
-        context |= _listed(request, actor, context["scope"], kinds=None)
+        context |= _listed(request, actor, context["scope"], kinds=None) | _unindexed(context["scope"])
     return render(request, "memory/added.html", context)
 
 
@@ -54,9 +55,8 @@ def added(request: HttpRequest, ref: str) -> HttpResponse:
 def from_chats(request: HttpRequest, ref: str) -> HttpResponse:
     actor = page_actor(request)
     context = frame(actor, ref)
-    context |= _listed(
-        request, actor, context["scope"], kinds=[Document.Kind.EXCHANGE, Document.Kind.EPISODE]
-    )
+    kind = Document.Kind.EXCHANGE if "turns" in request.GET else Document.Kind.EPISODE
+    context |= _listed(request, actor, context["scope"], kinds=[kind]) | {"kind": kind}
     return render(request, "memory/from_chats.html", context)
 
 
@@ -64,10 +64,18 @@ def _is_near(hit: Hit) -> bool:
     return bool(hit["coverage"]) or (hit["similarity"] or 0) >= LEAST_SIMILARITY
 
 
+def _unindexed(scope: Scope) -> dict[str, Any]:
+    """How many added documents are `queued` and `failed`, on any page of the list."""
+    rows = scope.documents.filter(origin="").exclude(status=Document.Status.INDEXED)
+    return {"unindexed": dict(rows.values_list("status").annotate(Count("row")))}
+
+
 def _listed(
     request: HttpRequest, actor: Actor, scope: Scope, kinds: Collection[str] | None
 ) -> dict[str, Any]:
-    page = documents.list_documents(actor, scope.id, kinds=kinds, cursor=request.GET.get("cursor"))
+    status = Document.Status.FAILED if "failed" in request.GET else None
+    cursor = request.GET.get("cursor")
+    page = documents.list_documents(actor, scope.id, kinds=kinds, status=status, cursor=cursor)
     previews, outage = {}, None
     try:
         previews = documents.previews(actor, scope.id, page.items)
@@ -78,5 +86,4 @@ def _listed(
         "documents": [(document, previews.get(document.id, "")) for document in page.items],
         "next": page.next,
         "outage": outage,
-        "unsettled": any(document.status == Document.Status.QUEUED for document in page.items),
     }

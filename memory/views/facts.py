@@ -1,0 +1,122 @@
+"""Facts and the agenda: listing them, and one fact with its source and history."""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from greppa.accounts.authentication import page_actor
+from memory import facts
+from memory.views.forms import AgendaItemForm, FactForm, NewFactForm, saved
+from memory.views.scopes import frame
+
+# How long a page waits for a change to be published. After that it shows the fact as being saved.
+PATIENCE_SECONDS = 3.0
+
+_LASTING = ("identity", "preference", "fact")
+_P = ParamSpec("_P")
+_View = Callable[Concatenate[HttpRequest, _P], HttpResponse]
+
+
+def _in_own_zone(view: _View[_P]) -> _View[_P]:
+    """Due dates mean what they mean in the account's time zone, wherever the browser is."""
+
+    @wraps(view)
+    def zoned(request: HttpRequest, /, *args: _P.args, **kwargs: _P.kwargs) -> HttpResponse:
+        with timezone.override(page_actor(request).user.time_zone):
+            return view(request, *args, **kwargs)
+
+    return zoned
+
+
+@login_required
+@never_cache
+@_in_own_zone
+def known(request: HttpRequest, ref: str) -> HttpResponse:
+    actor = page_actor(request)
+    form = NewFactForm(request.POST or None)
+    if saved(form, partial(facts.add_fact, actor, ref, seconds=PATIENCE_SECONDS)):
+        return redirect(request.path)
+    query, cursor = request.GET.get("q", "").strip(), request.GET.get("cursor")
+    page = facts.list_facts(actor, ref, kinds=_LASTING, expired=True, query=query, cursor=cursor)
+    context = {"form": form, "query": query, "next": page.next, **_listed(page.items)}
+    return render(request, "memory/facts.html", frame(actor, ref) | context)
+
+
+@login_required
+@never_cache
+@_in_own_zone
+def agenda(request: HttpRequest, ref: str) -> HttpResponse:
+    actor = page_actor(request)
+    form = AgendaItemForm(request.POST or None)
+    if saved(form, partial(facts.add_fact, actor, ref, kind="agenda", seconds=PATIENCE_SECONDS)):
+        return redirect(request.path)
+    context = {"form": form, **_listed(facts.agenda(actor, ref))}
+    return render(request, "memory/agenda.html", frame(actor, ref) | context)
+
+
+@login_required
+@never_cache
+@_in_own_zone
+def show(request: HttpRequest, ref: str, fact_id: str) -> HttpResponse:
+    actor = page_actor(request)
+    history = facts.fact_history(actor, ref, fact_id)
+    context = {"fact": next(each for each in history if each.id == fact_id), "history": history}
+    return render(request, "memory/fact.html", frame(actor, ref) | context)
+
+
+@login_required
+@never_cache
+@_in_own_zone
+def edit(request: HttpRequest, ref: str, fact_id: str) -> HttpResponse:
+    actor = page_actor(request)
+    context = frame(actor, ref, "write")
+    fact = facts.get_fact(actor, ref, fact_id)
+    form = FactForm(
+        request.POST or None, initial={name: getattr(fact, name) for name in FactForm.base_fields}
+    )
+
+    def save(**fields: Any) -> None:
+        changes = {name: fields[name] for name in form.changed_data}
+        facts.edit_fact(actor, ref, fact_id, seconds=PATIENCE_SECONDS, **changes)
+
+    if saved(form, save):
+        return redirect(_list_url(ref, form.cleaned_data["kind"]))
+    return render(request, "memory/edit_fact.html", context | {"fact": fact, "form": form})
+
+
+@login_required
+@require_POST
+def mark(request: HttpRequest, ref: str, fact_id: str) -> HttpResponse:
+    """Sets `pinned` or `done`, and leads back to the same button on the same page of its list."""
+    name = "done" if "done" in request.POST else "pinned"
+    change: dict[str, Any] = {name: request.POST.get(name) == "true"}
+    fact = facts.edit_fact(page_actor(request), ref, fact_id, seconds=PATIENCE_SECONDS, **change)
+    return redirect(_list_url(ref, fact.kind, query=request.GET, fragment=f"{name}-{fact.id}"))
+
+
+@login_required
+@require_POST
+def delete(request: HttpRequest, ref: str, fact_id: str) -> HttpResponse:
+    actor = page_actor(request)
+    kind = facts.get_fact(actor, ref, fact_id).kind
+    published = facts.delete_fact(actor, ref, fact_id, seconds=PATIENCE_SECONDS)
+    when = "again" if published else "once the change is published, which is under way"
+    messages.success(request, f"Deleted. No answer will use it {when}.")
+    return redirect(_list_url(ref, kind))
+
+
+def _listed(items: list[facts.ScopeFact]) -> dict[str, Any]:
+    return {"facts": items, "unsettled": any(fact.status == "queued" for fact in items)}
+
+
+def _list_url(ref: str, kind: str, **parts: Any) -> str:
+    return reverse("memory:agenda" if kind == "agenda" else "memory:facts", args=[ref], **parts)
