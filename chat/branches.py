@@ -23,7 +23,7 @@ WITH RECURSIVE branch AS (
     UNION ALL
     SELECT (SELECT m.id FROM chat_message m WHERE m.parent_id = branch.id ORDER BY created_at DESC LIMIT 1),
            steps + 1
-    FROM branch WHERE id IS NOT NULL
+    FROM branch WHERE id IS NOT NULL AND steps <= %s
 )
 SELECT id FROM branch WHERE id IS NOT NULL ORDER BY steps DESC LIMIT 1
 """
@@ -39,9 +39,9 @@ def ancestors(message: Message, *, limit: int) -> list[Message]:
     return branch_ending_at(message.parent_id, message.conversation_id, limit=limit)
 
 
-def newest_leaf(message: Message) -> UUID:
-    """Where the branch through this message ends, taking the newest way at every fork."""
-    return Message.objects.raw(_DOWN, [message.id])[0].id
+def newest_leaf(message: Message, *, within: int = 2**31 - 1) -> UUID:
+    """The end of the branch through this message, at most `within` steps on, by the newest way at forks."""
+    return Message.objects.raw(_DOWN, [message.id, within])[0].id
 
 
 def siblings(messages: list[Message]) -> dict[UUID, list[UUID]]:

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from chat.access import access_message
-from chat.branches import branch_ending_at
+from chat.branches import branch_ending_at, newest_leaf
 from chat.models import Conversation
 from chat.schemas import MOST_ATTACHMENTS
 from chat.services.conversations import BRANCH_PAGE, read_branch
@@ -56,7 +56,10 @@ def thread(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
 @never_cache
 def earlier(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
     """The messages up to a cursor, on whichever branch it lies."""
-    context = _thread(page_actor(request), conversation_id, request.GET.get("before"))
+    actor = page_actor(request)
+    context = _thread(actor, conversation_id, request.GET.get("before"))
+    last = context["entries"][-1].message if context["entries"] else None
+    context |= {"last": last, "goes_on": last and last.children.exists(), "scopes": readable_scopes(actor)}
     return render(request, "chat/earlier.html", context)
 
 
@@ -67,7 +70,7 @@ def locate(request: HttpRequest, message_id: UUID) -> HttpResponse:
     conversation = message.conversation
     if message in branch_ending_at(conversation.leaf_id, conversation.id, limit=BRANCH_PAGE):
         return redirect(reverse("chat:conversation", args=[conversation.id], fragment=f"m-{message.id}"))
-    cursor = {"before": str(message.id)}
+    cursor = {"before": str(newest_leaf(message, within=BRANCH_PAGE // 2))}
     return redirect(reverse("chat:earlier", args=[conversation.id], query=cursor, fragment=f"m-{message.id}"))
 
 

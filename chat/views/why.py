@@ -14,12 +14,28 @@ from chat.context.trace import read_trace
 from greppa.accounts.authentication import page_actor
 
 _SEEN = ("included", "shortened")
+# In the order of the picture. Each has its colour in why.css.
+_PARTS = {
+    "instructions": "Instructions",
+    "tools": "Tools",
+    "identity": "Identity",
+    "preference": "Preferences",
+    "pinned": "Pinned facts",
+    "agenda": "Agenda",
+    "fact": "Facts",
+    "attachment": "Attachments",
+    "passage": "Passages",
+    "episode": "Episodes",
+    "turn": "Recent turns",
+    "question": "Question",
+}
 
 
 @dataclass(frozen=True)
 class Segment:
     """One part of the prompt. Its start and width are percentages of the whole prompt."""
 
+    kind: str
     name: str
     tokens: int
     start: float
@@ -44,8 +60,8 @@ def show(request: HttpRequest, message_id: UUID) -> HttpResponse:
 
 def _segments(budget: dict[str, Any]) -> list[Segment]:
     segments, start, total = [], 0.0, sum(budget["parts"].values())
-    for name, tokens in budget["parts"].items():
+    for kind, tokens in (dict.fromkeys(_PARTS, 0) | budget["parts"]).items():
         if tokens:
-            segments.append(Segment(name, tokens, start, 100 * tokens / total))
+            segments.append(Segment(kind, _PARTS.get(kind, kind), tokens, start, 100 * tokens / total))
             start += segments[-1].width
     return segments

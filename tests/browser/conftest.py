@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.person import Person
-from tests.support.installation import Installation
+from tests.support.live import Live
 from tests.support.model import ScriptedModel
 
 expect.set_options(timeout=30_000)
@@ -24,9 +24,8 @@ def browser():
     """Closed with this package, since Playwright keeps an event loop running in the main thread."""
     path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "Browser tests need Chromium on PATH."
-        )
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("Browser tests need Chromium on PATH.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 
@@ -45,7 +44,7 @@ def model(scripted):
 
 @pytest.fixture(scope="package")
 def site(browser, scripted):
-    with Installation(env=scripted.env) as installation:
+    with Live(scripted) as installation:
         yield installation.start_all()
 
 

@@ -83,3 +83,8 @@ def ask(page, question):
 
 def finished(page):
     expect(page.locator(".answer").last.get_by_text("Why this answer")).to_be_visible()
+
+
+def prompt(model):
+    """All that the model was shown for its latest answer."""
+    return str(model.streamed[-1]["messages"])

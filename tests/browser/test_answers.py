@@ -5,6 +5,7 @@ import threading
 
 from playwright.sync_api import expect
 
+from chat.rendering import render
 from tests.browser.person import answer, ask, box, button, finished
 from tests.browser.relay import Relay
 from tests.chat.test_rendering import HOSTILE
@@ -146,6 +147,21 @@ def test_hostile_text_is_inert_while_it_arrives_and_afterwards(ana, model):
     assert page.locator(".bubble").text_content() == HOSTILE
 
 
+def test_the_browser_finds_nothing_to_run_or_fetch_at_any_prefix_of_hostile_text(ana):
+    """A live answer is rendered only a few times a second, so a stream alone would skip most prefixes."""
+    prefixes = [render(HOSTILE[:end]) for end in range(len(HOSTILE) + 1)]
+    active = ana.open().evaluate(
+        """prefixes => prefixes.flatMap(html => {
+            const thread = document.getElementById("thread");
+            thread.innerHTML = html;
+            const links = [...thread.querySelectorAll("a")].filter(link => link.protocol !== "https:");
+            return [...links, ...thread.querySelectorAll("script, img, style, [src], [style], [onerror]")];
+        })""",
+        prefixes,
+    )
+    assert active == []
+
+
 def test_the_thread_follows_new_text_only_while_the_reader_is_at_its_end(ana, model):
     lines = [f"Line {number}.\n\n" for number in range(120)]
     first, second = threading.Event(), threading.Event()
@@ -169,4 +185,4 @@ def test_the_thread_follows_new_text_only_while_the_reader_is_at_its_end(ana, mo
     assert abs(line.bounding_box()["y"] - place) < 2
 
     button(page, "Go to the latest message").click()
-    expect(page.get_by_text("The end.")).to_be_in_viewport()
+    expect(page.get_by_text("The end.", exact=True)).to_be_in_viewport()

@@ -140,6 +140,21 @@ def test_earlier_messages_arrive_above_without_moving_the_reader(ana):
     expect(answer(page)).to_be_in_viewport()
 
 
+def test_a_search_leads_to_another_branch_which_can_be_continued(ana, model):
+    model.answers.extend(["Ferns.", "Mint."])
+    page = ana.open(ana.chat("Name a plant"))
+    box(page).press("ArrowUp")
+    page.get_by_label("Edited question").fill("Name a herb")
+    page.keyboard.press("Enter")
+    expect(answer(page)).to_have_text("Mint.")
+    page.goto("/chats/?q=name+plant")
+    page.locator("#results").get_by_role("link").click()
+    expect(answer(page)).to_have_text("Ferns.")
+    button(page, "Continue from here").click()
+    expect(box(page)).to_be_visible()
+    expect(answer(page)).to_have_text("Ferns.")
+
+
 def test_the_chat_works_by_keyboard_alone(ana):
     page = ana.open()
     page.keyboard.type("Hello there, how does this work?")

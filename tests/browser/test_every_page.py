@@ -1,4 +1,4 @@
-"""Every page, with content in it: no serious axe finding in light or dark, and no sideways scroll on a phone."""
+"""Every page, with content: no serious axe finding, light or dark, and no sideways scroll on a phone."""
 
 import re
 from pathlib import Path
@@ -25,8 +25,9 @@ def nap(cat):  # {LONG}
 
 > - a quoted list
 """
-SIDEWAYS = """() => [document.documentElement, ...document.querySelectorAll(".page-scroller, .thread-scroller, .chat, .topbar, dialog, .panel-body")]
-    .filter(element => element.scrollWidth > element.clientWidth).map(element => element.className || "html")"""
+SIDEWAYS = """() => [
+    ...document.querySelectorAll("html, .page-scroller, .thread-scroller, .chat, .topbar, .panel-body"),
+].filter(each => each.scrollWidth > each.clientWidth).map(each => each.className || each.tagName)"""
 
 
 def findings(page):

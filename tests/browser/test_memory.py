@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.person import answer, ask, box, button, finished
+from tests.browser.person import answer, ask, box, button, finished, prompt
 from tests.support.model import Reply
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -35,10 +35,6 @@ def drop(page, files):
         encoded,
     )
     page.dispatch_event("main", "drop", {"dataTransfer": transfer})
-
-
-def prompt(model):
-    return str(model.streamed[-1]["messages"])
 
 
 def test_a_note_is_added_found_in_other_words_edited_and_deleted(ana):
@@ -121,32 +117,16 @@ def test_an_attachment_outlives_a_reload_and_reaches_the_model(ana, model):
     box(page).fill("Summarise this")
     box(page).press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("scan.pdf could not be read")
-    button(page, "Remove scan.pdf").click()
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        button(page, "Remove scan.pdf").click()
     page.reload()
     box(page).press("Enter")
     finished(page)
     assert "7741" in prompt(model)
     page.locator(".question").get_by_role("link", name="boiler-notepad.txt").click()
     expect(page.get_by_role("dialog")).to_contain_text("7741")
-
-
-def test_a_chat_draws_only_on_the_memory_that_is_chosen(ana, model):
-    ana.add_note(CAT)
-    page = ana.open()
-    button(page, "Memory: Personal").click()
-    page.get_by_role("checkbox", name="Personal").uncheck()
-    page.keyboard.press("Escape")
-    ask(page, "Where does my cat sleep?")
-    finished(page)
-    assert "radiator" not in prompt(model)
-
-    other = ana.open(page.url)
-    button(other, "Memory: No memory").click()
-    other.get_by_role("checkbox", name="Personal").check()
-    expect(button(page, "Memory: Personal")).to_be_visible()
-    ask(page, "Where does my cat sleep?")
-    finished(page)
-    assert "radiator" in prompt(model)
+    kept = ana.api.get("/scopes/me/documents").json()["items"]
+    assert [document["filename"] for document in kept] == ["boiler-notepad.txt"]
 
 
 def test_a_temporary_chat_reads_no_memory_and_is_in_no_list(ana, model):

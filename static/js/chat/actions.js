@@ -1,5 +1,6 @@
-// What can be done with a message: edit, regenerate, continue, and move between its versions.
+// What can be done with a message: edit, regenerate, continue, undo what it taught, and move between its versions.
 import { on, stamp } from "../ui/dom.js";
+import { toast } from "../ui/toasts.js";
 import { current } from "./current.js";
 import { isSendKey } from "./keys.js";
 import { stay, toLatest } from "./scrolling.js";
@@ -8,18 +9,14 @@ import { refresh } from "./thread.js";
 
 const idOf = (element) => element.closest(".message").dataset.id;
 
-// The button is off until the new answer is shown, so a double click asks once.
-async function ask(button, request) {
+// The button is off until the result is shown, so a double click acts once.
+async function once(button, act) {
   if (button.ariaDisabled) return;
   button.ariaDisabled = true;
-  try {
-    await request();
-    await refresh();
-    toLatest();
-  } finally {
-    button.ariaDisabled = null;
-  }
+  await act().finally(() => (button.ariaDisabled = null));
 }
+
+const ask = (button, request) => once(button, () => request().then(refresh).then(toLatest));
 
 on("click", "[data-regenerate]", (button) => ask(button, () => client.regenerate(idOf(button))));
 on("click", "[data-continue]", (button) => ask(button, () => client.send("Continue.", { parent_id: idOf(button) })));
@@ -30,11 +27,24 @@ on("click", "[data-branch]", async (button) => {
   await refresh();
 });
 
+on("click", "[data-undo]", (button) =>
+  once(button, async () => {
+    await client.request("POST", `/scopes/me/facts/${button.dataset.undo}/undo`).finally(refresh);
+    toast("Undone. That is no longer remembered.");
+  }),
+);
+
+on("keydown", "#question", (input, event) => {
+  if (event.key !== "ArrowUp" || input.value || event.isComposing) return;
+  event.preventDefault();
+  [...document.querySelectorAll("[data-edit]")].at(-1)?.click();
+});
+
 on("click", "[data-edit]", (button) => {
   const question = button.closest(".message");
-  const editor = stamp("question-editor");
+  const editor = question.querySelector(".question-editor") ?? stamp("question-editor");
   const input = editor.querySelector("textarea");
-  input.value = question.querySelector(".bubble").textContent;
+  input.value ||= question.querySelector(".bubble").textContent;
   stay();
   question.append(editor);
   input.focus();

@@ -8,7 +8,7 @@ const POLL_MS = 500;
 
 const list = document.getElementById("attachments");
 const input = document.getElementById("files");
-// By chip: {name, id, error, settled}.
+// By chip: {name, id, duplicate, error, settled}. A duplicate was in memory before it was attached.
 const files = new Map();
 
 const changed = () => list.dispatchEvent(new Event("change", { bubbles: true }));
@@ -30,7 +30,7 @@ function add(name, accept) {
   const say = (text) => (chip.querySelector("[role=status]").textContent = text);
   const file = { name };
   const prepare = async () => {
-    file.id = await accept(say);
+    Object.assign(file, await accept(say));
     changed();
     await untilIndexed(file.id, chip, say);
     say("");
@@ -53,16 +53,17 @@ function attach(chosen) {
   for (const file of chosen) {
     add(file.name, async (say) => {
       const onProgress = (share) => say(`${Math.round(share * 100)}%`);
-      return (await upload("me", file, { largest, onProgress })).id;
+      const { id, duplicate } = await upload("me", file, { largest, onProgress });
+      return { id, duplicate };
     });
   }
 }
 
 export const attachments = {
   /** Those that the server has, for a draft. */
-  accepted: () => [...files.values()].filter((file) => file.id).map(({ name, id }) => ({ name, id })),
+  accepted: () => [...files.values()].filter((file) => file.id).map(({ name, id, duplicate }) => ({ name, id, duplicate })),
 
-  restore: (saved) => saved.forEach(({ name, id }) => add(name, () => id)),
+  restore: (saved) => saved.forEach((file) => add(file.name, () => file)),
 
   /** Waits for them all, and gives them as POST /chat takes them. */
   async ready() {
@@ -85,10 +86,14 @@ if (input) {
     // Office programs put a picture of copied text beside the text.
     if (!clipboardData.getData("text/plain")) attach([...clipboardData.files]);
   });
-  on("click", "#attachments button", (button) => {
+  on("click", "#attachments button", async (button) => {
+    const file = files.get(button.parentElement);
     files.delete(button.parentElement);
     button.parentElement.remove();
     document.getElementById("question").focus();
     changed();
+    await file.settled;
+    const stillWanted = [...files.values()].some((other) => other.id === file.id);
+    if (file.id && !file.duplicate && !stillWanted) await client.request("DELETE", `/scopes/me/documents/${file.id}`);
   });
 }

@@ -6,6 +6,7 @@ const CUES = {
   recalling: "Recalling",
   searching: "Searching memory",
   remembering: "Remembering",
+  planning: "Updating the agenda",
   thinking: "Thinking",
   generating: "Writing",
   checking: "Checking claims against memory",

@@ -46,8 +46,9 @@ function show(markup) {
 
 function merge(fresh) {
   // Earlier pages stay as long as the fresh messages still follow on from them.
-  const messages = fresh.filter((element) => element.matches(".message"));
-  let previous = document.getElementById(messages[0]?.dataset.parent);
+  const messages = fresh.filter((element) => element.id !== "earlier");
+  const parent = messages[0]?.dataset.parent;
+  let previous = thread.querySelector(`#${parent} + .remembered`) ?? document.getElementById(parent);
   const wanted = previous ? messages : fresh;
   const ids = new Set(wanted.map((element) => element.id));
   for (const old of [...thread.children].slice([...thread.children].indexOf(previous) + 1)) {
