@@ -7,8 +7,8 @@ GREPPA_SIGNUP = env.bool("GREPPA_SIGNUP", False)
 # Whether an invitation to an org also lets its holder make an account.
 GREPPA_INVITATION_SIGNUP = env.bool("GREPPA_INVITATION_SIGNUP", True)
 # Attempts at one account's password or reset mail, and at any from one network address.
-GREPPA_LOGIN_RATE = env.str("GREPPA_LOGIN_RATE", "10/minute")
-GREPPA_LOGIN_ADDRESS_RATE = env.str("GREPPA_LOGIN_ADDRESS_RATE", "60/minute")
+GREPPA_LOGIN_RATE = env.rate("GREPPA_LOGIN_RATE", "10/minute")
+GREPPA_LOGIN_ADDRESS_RATE = env.rate("GREPPA_LOGIN_ADDRESS_RATE", "60/minute")
 
 # Tokens for each user in a calendar month, and bytes of memory for each user. Unset means unlimited.
 GREPPA_TOKEN_QUOTA = env.int("GREPPA_TOKEN_QUOTA", None)

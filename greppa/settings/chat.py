@@ -26,10 +26,10 @@ GREPPA_GENERATION_THREADS = env.int("GREPPA_GENERATION_THREADS", 128)
 
 GREPPA_RATE_LIMITS = env.bool("GREPPA_RATE_LIMITS", True)
 # Requests and frames of one user, and of one key.
-GREPPA_USER_RATE = env.str("GREPPA_USER_RATE", "1800/minute")
-GREPPA_KEY_RATE = env.str("GREPPA_KEY_RATE", "1200/minute")
+GREPPA_USER_RATE = env.rate("GREPPA_USER_RATE", "1800/minute")
+GREPPA_KEY_RATE = env.rate("GREPPA_KEY_RATE", "1200/minute")
 # Questions of one user.
-GREPPA_CHAT_RATE = env.str("GREPPA_CHAT_RATE", "60/minute")
+GREPPA_CHAT_RATE = env.rate("GREPPA_CHAT_RATE", "60/minute")
 # Answers of one user that run at once, and that may be running or waiting.
 GREPPA_RUNNING_ANSWERS = env.int("GREPPA_RUNNING_ANSWERS", 8)
 GREPPA_OPEN_ANSWERS = env.int("GREPPA_OPEN_ANSWERS", 32)

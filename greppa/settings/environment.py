@@ -1,14 +1,13 @@
 """Where this installation lives, and the services that it uses."""
 
-import environ
-
 from greppa.home import Home, load_dotenv, load_settings_file
+from greppa.settings.reading import Environment
 
 # GREPPA_ENV_FILE names another file than ./.env.
 load_dotenv()
 _home = Home.chosen()
 load_settings_file(_home.services_file)
-env = environ.Env()
+env = Environment()
 
 GREPPA_HOME = _home.path
 # Signs sessions and encrypts stored provider keys. Processes that share no home must be given the same one.
