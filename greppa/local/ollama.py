@@ -31,6 +31,8 @@ MODEL_FILES = ["*.safetensors", "*.json", "merges.txt", "tokenizer.model"]
 class Ollama:
     home: Home
     hub_name: str
+    # 0 leaves it to Ollama, which takes one for each core.
+    threads: int = 0
     port: int = field(default_factory=free_port)
 
     @property
@@ -51,7 +53,9 @@ class Ollama:
 
     def prepare(self) -> Program:
         """Install Ollama and import the model, unless that is done, and say how to run it."""
-        models = packages.downloads_folder() / "models" / self.hub_name.replace("/", "--")
+        # Ollama keeps the number of threads with the model.
+        name = self.hub_name.replace("/", "--") + (f"--{self.threads}" if self.threads else "")
+        models = packages.downloads_folder() / "models" / name
         folder = self.home.path / "ollama"
         folder.mkdir(exist_ok=True)
         program = Program(
@@ -87,15 +91,16 @@ class Ollama:
 
     def _import(self, program: Program) -> None:
         """On a server of its own, because importing leaves a server holding about 500 MB."""
-        weights = self._download()
+        weights, models = self._download(), Path(program.environment["OLLAMA_MODELS"])
         with (
             step("Preparing the starter model (only the first time)"),
-            tempfile.TemporaryDirectory(dir=program.environment["OLLAMA_MODELS"]) as source,
+            tempfile.TemporaryDirectory(dir=models) as source,
             Supervisor(self.home, "import", [program]) as supervisor,
         ):
             # The hub's cache holds links, and Ollama refuses a link that leads out of the folder.
             shutil.copytree(weights, source, dirs_exist_ok=True)
-            Path(source, "Modelfile").write_text("FROM .\n")
+            threads = f"PARAMETER num_thread {self.threads}\n" if self.threads else ""
+            Path(source, "Modelfile").write_text(f"FROM .\n{threads}")
             supervisor.wait_until(self.is_ready, "Ollama")
             result = subprocess.run(
                 [program.command[0], "create", "--quantize", QUANTISATION, self.model],
@@ -107,6 +112,7 @@ class Ollama:
         if result.returncode:
             cause = result.stderr.rpartition("Error:")[2].strip()
             raise StartError(f"Ollama could not import {self.hub_name}: {cause}. Check GREPPA_STARTER_MODEL.")
+        _remove_unused_blobs(models)
 
     def _download(self) -> str:
         try:
@@ -124,3 +130,11 @@ class Ollama:
     @property
     def _address(self) -> str:
         return f"http://{LOOPBACK}:{self.port}"
+
+
+def _remove_unused_blobs(models: Path) -> None:
+    """An import leaves two unquantised copies of the model."""
+    manifests = "".join(path.read_text() for path in (models / "manifests").rglob("*") if path.is_file())
+    for blob in (models / "blobs").iterdir():
+        if blob.name.replace("-", ":") not in manifests:
+            blob.unlink()

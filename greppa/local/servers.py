@@ -98,7 +98,10 @@ def redis(home: Home) -> Redis | None:
 
 def ollama(home: Home) -> Ollama | None:
     if "GREPPA_LLM_BASE_URL" not in os.environ:
-        return Ollama(home, os.environ.get("GREPPA_STARTER_MODEL", STARTER_MODEL))
+        threads = os.environ.get("GREPPA_STARTER_THREADS", "0")
+        if not threads.isdecimal():
+            raise StartError(f"GREPPA_STARTER_THREADS is {threads!r}, but must be a whole number.")
+        return Ollama(home, os.environ.get("GREPPA_STARTER_MODEL", STARTER_MODEL), int(threads))
     if fault := addresses.model_server_fault(
         os.environ["GREPPA_LLM_BASE_URL"], os.environ.get("GREPPA_LLM_API_KEY")
     ):

@@ -5,18 +5,19 @@ from tests.support.processes import wait_until
 NOTE = "My cat Biscuit sleeps on the radiator."
 
 
-def indexed(client, **request):
+def indexed(client, scope="me", **request):
     """Add a document, wait until searches see it, and return its id."""
-    response = client.post("/scopes/me/documents", **request)
+    response = client.post(f"/scopes/{scope}/documents", **request)
     assert response.status_code == 202, response.text
-    path = f"/scopes/me/documents/{response.json()['id']}"
+    path = f"/scopes/{scope}/documents/{response.json()['id']}"
     wait_until(lambda: client.get(path).json()["status"] != "queued", "the document", interval=0.2)
     assert client.get(path).json()["status"] == "indexed"
     return response.json()["id"]
 
 
-def found(client, query):
-    return [hit["text"] for hit in client.post("/scopes/me/search", json={"query": query}).json()["hits"]]
+def found(client, query, scope="me"):
+    hits = client.post(f"/scopes/{scope}/search", json={"query": query}).json()["hits"]
+    return [hit["text"] for hit in hits]
 
 
 def answered(client, question):

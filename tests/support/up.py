@@ -12,8 +12,8 @@ from greppa.local.up import GREPPA
 from tests.support.installation import Site, bare_environment, run_greppa
 from tests.support.processes import Process, wait_until
 
-# The smallest model that holds a conversation.
-SMALL_MODEL = {"GREPPA_STARTER_MODEL": "HuggingFaceTB/SmolLM2-135M-Instruct"}
+# The smallest model that holds a conversation, on one thread because other tests run beside it.
+SMALL_MODEL = {"GREPPA_STARTER_MODEL": "HuggingFaceTB/SmolLM2-135M-Instruct", "GREPPA_STARTER_THREADS": "1"}
 # The first run on a machine downloads and imports the model.
 START_SECONDS = 280
 
