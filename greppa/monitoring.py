@@ -20,7 +20,17 @@ from greppa.processes import presence
 from memory.models import OPEN, Change
 
 # Reported from the start, so that an alert on one sees its first increase.
-COUNTERS = ("model_retries",)
+COUNTERS = (
+    "answers_done",
+    "answers_cancelled",
+    "answers_failed",
+    "answer_retries",
+    "model_retries",
+    "publishes",
+    "publish_conflicts",
+    "uploaded_bytes",
+    "memory_failed_changes",
+)
 
 
 class Installation:

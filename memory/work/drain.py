@@ -63,7 +63,7 @@ def drain(scope: Scope) -> None:
     with outbox.locked(scope) as current:
         _close(current, changes, failures)
         settle(current, written.version, contents, [c.document_id for c in changes if c.document_id])
-    metrics.observe("memory_publish_seconds", (timezone.now() - changes[0].created_at).total_seconds())
+    metrics.observe("memory_publish", (timezone.now() - changes[0].created_at).total_seconds())
 
 
 def _gather_burst(scope: Scope) -> None:
