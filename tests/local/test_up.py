@@ -1,0 +1,87 @@
+"""One installation through its life, in a closed home with a long, awkward name. The tests run in order."""
+
+import os
+import signal
+import stat
+
+import psutil
+import pytest
+
+from greppa.local.ports import free_port
+from tests.support.installation import answers
+from tests.support.journeys import NOTE, answered, found, remember_and_recall
+from tests.support.model import ScriptedModel
+from tests.support.processes import wait_until
+from tests.support.up import Up
+
+CHILDREN = ["postgres", "redis", "web", "generation", "memory", "sweep"]
+
+
+@pytest.fixture(scope="module")
+def up(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("up")
+    home = folder / ("Zoë's 100% home; #" + "x" * 120)
+    with ScriptedModel() as model, Up(folder, model.env, home) as up:
+        up.first_link = up.setup_url
+        up.first_link_status = answers(up.setup_url)
+        up.key = up.add_user("ana", admin=True)
+        yield up
+
+
+def survivors(processes):
+    return [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_it_prints_a_working_link_and_does_the_main_job(up):
+    assert up.first_link.startswith(up.url)
+    assert up.first_link_status == 200
+    with up.client(up.key) as client:
+        remember_and_recall(client)
+
+
+def test_its_servers_and_files_are_closed_to_others(up):
+    sockets = [socket for process in up.descendants() for socket in process.net_connections()]
+    assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
+    for name in ("secret-key", "services.env", "postgres", "redis", "run", "logs"):
+        assert stat.S_IMODE((up.home / name).stat().st_mode) & 0o077 == 0, name
+
+
+def test_a_second_up_in_the_same_home_is_refused_and_harms_nothing(up):
+    result = up.run("up", f"--port={free_port()}", check=False)
+    assert result.returncode == 1
+    assert result.stderr.count("\n") == 1
+    assert "already running" in result.stderr
+    assert up.url in result.stderr
+    assert up.run("addkey", "ana").stdout
+
+
+def test_children_that_die_are_restarted(up):
+    pids = {name: up.pid(name) for name in CHILDREN}
+    for pid in pids.values():
+        os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: all(f"{name} stopped and was restarted" in up.output() for name in CHILDREN))
+    up.wait_healthy()
+    with up.client(up.key) as client:
+        assert answered(client, "Are you there?")["status"] == "done"
+
+
+def test_after_a_sigkill_the_next_up_ends_what_was_left_and_keeps_the_data(up):
+    left = up.descendants()
+    up.process.kill()
+    os.kill(up.pid("supervisor-servers"), signal.SIGKILL)  # Postgres and Redis are now orphans.
+    assert survivors(left)
+    up.start()
+    assert survivors(left) == []
+    assert up.setup_url is None
+    with up.client(up.key) as client:
+        assert found(client, "feline pet animal")[0] == NOTE
+
+
+def test_nothing_is_left_after_sigterm_and_commands_say_so(up):
+    everything = up.descendants()
+    up.process.send(signal.SIGTERM)
+    assert up.process.wait() == 0
+    assert survivors(everything) == []
+    result = up.run("addkey", "ana", check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.startswith("greppa: Nothing is running in")
