@@ -77,14 +77,18 @@ class StoreProxy(ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self, upstream, rule=None, latency=0.0, bits_per_second=0):
+    def __init__(self, upstream, rule=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.upstream = urlsplit(upstream).netloc
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.rule = rule
+        self.requests = []  # (method, path, bytes sent)
+        self.shape()
+
+    def shape(self, latency=0.0, bits_per_second=0):
+        """Delay every request by `latency` seconds, and limit each direction's bandwidth."""
         self.latency = latency
         self.up, self.down = Link(bits_per_second), Link(bits_per_second)
-        self.requests = []  # (method, path, bytes sent)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()

@@ -1,7 +1,12 @@
 """Object stores for tests, and ways to watch and disturb them from outside."""
 
+import os
+from contextlib import suppress
+from pathlib import Path
+
 import zstandard
 
+from memory.checkpoint import ObjectNotFound
 from memory.storages import BucketStorage
 
 
@@ -18,7 +23,10 @@ def bucket_storage(minio, bucket=None, endpoint=None, **options):
 
 def stored_objects(backend):
     """Every object's bytes by name, decompressed where they are compressed."""
-    objects = {item.name: b"".join(backend.download(item.name)) for item in backend.scan("")}
+    objects = {}
+    for item in backend.scan(""):
+        with suppress(ObjectNotFound):  # removed since it was listed
+            objects[item.name] = b"".join(backend.download(item.name))
     return {
         name: zstandard.ZstdDecompressor().decompressobj().decompress(data)
         if data.startswith(zstandard.FRAME_HEADER)
@@ -28,7 +36,13 @@ def stored_objects(backend):
 
 
 def files_holding(folder, text):
-    return [path for path in folder.rglob("*") if path.is_file() and text in path.read_bytes()]
+    found = []
+    for parent, _, names in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with suppress(FileNotFoundError):
+                if text in path.read_bytes():
+                    found.append(path)
+    return found
 
 
 class Watched:
