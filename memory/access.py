@@ -85,8 +85,9 @@ def permitted(actor: Actor) -> QuerySet[Scope]:
         default=F("in_scope__role"),
         output_field=CharField(),
     )
-    scopes = scopes.annotate(role=role).filter(role__isnull=False)
-    return scopes if actor.scope_ids is None else scopes.filter(id__in=actor.scope_ids)
+    if actor.scope_ids is not None:
+        scopes = scopes.filter(id__in=actor.scope_ids)
+    return scopes.annotate(**{"role": role}).filter(Q(role__isnull=False))
 
 
 def personal_scope(user: User) -> Scope:

@@ -33,11 +33,12 @@ LONGEST_BACKOFF_SECONDS = 15
 _SLOW = {Kind.READ: threading.Semaphore(2), Kind.EMBED: threading.Semaphore(2)}
 
 # Raw, because the ORM has neither an upsert that keeps the earlier time nor an update that returns rows.
-_SCHEDULE = """INSERT INTO memory_job (kind, subject, due_at) VALUES (%s, %s, statement_timestamp() + %s)
+_SCHEDULE = """INSERT INTO memory_job (kind, subject, due_at)
+    VALUES (%s, %s, statement_timestamp() + make_interval(secs => %s))
     ON CONFLICT (kind, subject) DO UPDATE SET due_at = least(memory_job.due_at, excluded.due_at)"""
 _DISPATCH = """UPDATE memory_job SET enqueued_at = statement_timestamp() WHERE id IN (
         SELECT id FROM memory_job WHERE {} AND coalesce(lease_until, due_at) <= statement_timestamp()
-        AND (enqueued_at IS NULL OR enqueued_at < statement_timestamp() - %s)
+        AND (enqueued_at IS NULL OR enqueued_at < statement_timestamp() - make_interval(secs => %s))
         ORDER BY enqueued_at NULLS FIRST LIMIT 500 FOR UPDATE SKIP LOCKED
     ) RETURNING kind, subject"""
 
@@ -45,7 +46,7 @@ _DISPATCH = """UPDATE memory_job SET enqueued_at = statement_timestamp() WHERE i
 def schedule(kind: Kind, subject: UUID | str, *, seconds: float = 0) -> None:
     """Asks for the job in `seconds` at the latest. Commits with the caller's transaction."""
     with connection.cursor() as cursor:
-        cursor.execute(_SCHEDULE, [kind.value, str(subject), timedelta(seconds=seconds)])
+        cursor.execute(_SCHEDULE, [kind.value, str(subject), seconds])
     if not seconds:
         _dispatch("kind = %s AND subject = %s", kind.value, str(subject))
 
@@ -67,7 +68,7 @@ def dispatch_due() -> None:
 
 def _dispatch(condition: str, *values: str) -> None:
     with connection.cursor() as cursor:
-        cursor.execute(_DISPATCH.format(condition), [*values, timedelta(seconds=RESEND_SECONDS)])
+        cursor.execute(_DISPATCH.format(condition), [*values, RESEND_SECONDS])
         for kind, subject in cursor.fetchall():
             enqueue(f"memory.{kind}", subject)
 

@@ -70,7 +70,7 @@ def previews(actor: Actor, ref: ScopeRef, documents: Sequence[Document]) -> dict
         for id_, text in _waiting(scope)
         .filter(document_id__in=[document.id for document in documents])
         .values_list("document_id", "payload__passages__0__0")
-        if isinstance(text, str)
+        if id_ and isinstance(text, str)
     }
     with open_scope(access_scope(actor, ref)).read() as reader:
         for document in documents:

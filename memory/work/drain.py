@@ -53,10 +53,14 @@ class _Entry:
 def drain(scope: Scope) -> None:
     autodiscover_modules("changes")
     _gather_burst(scope)
-    entries = _next_batch(scope)
+    entries, backlog = _next_batch(scope)
     if not entries:
         return
-    _embed_what_fits(entries)
+    if backlog:
+        # Whatever is behind this batch would otherwise wait for its vectors too.
+        jobs.schedule(jobs.Kind.DRAIN, scope.id)
+    else:
+        _embed_what_fits(entries)
     written = open_scope(scope).write(lambda path, existed: _apply_all(path, entries))
     failures, contents = written.value
     changes = [entry.change for entry in entries]
@@ -80,21 +84,22 @@ def _gather_burst(scope: Scope) -> None:
         time.sleep(BURST_PAUSE.total_seconds())
 
 
-def _next_batch(scope: Scope) -> list[_Entry]:
+def _next_batch(scope: Scope) -> tuple[list[_Entry], bool]:
+    """The oldest waiting changes, and whether more are behind them."""
     waiting = scope.changes.filter(status=Change.Status.WAITING).order_by("id")
     ids: list[int] = []
     total = 0
-    for pk, size in waiting.values_list("pk", "size")[:BATCH_CHANGES]:
+    sizes = waiting.values_list("pk", "size")[: BATCH_CHANGES + 1]
+    for pk, size in list(sizes)[:BATCH_CHANGES]:
         total += size
         if ids and total > BATCH_BYTES:
             break
         ids.append(pk)
-    if len(ids) == BATCH_CHANGES or total > BATCH_BYTES:
-        jobs.schedule(jobs.Kind.DRAIN, scope.id)
-    return [
+    entries = [
         _Entry(change, (change.payload or {}) | (unpack(bytes(change.passages)) if change.passages else {}))
         for change in waiting.filter(pk__in=ids)
     ]
+    return entries, len(sizes) > len(ids)
 
 
 def _embed_what_fits(entries: list[_Entry]) -> None:

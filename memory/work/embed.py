@@ -36,7 +36,7 @@ def embed_slice(scope: Scope) -> None:
     if made or not failure:
         _publish(scope, model.name, made)
     else:
-        message = f"Found by keyword only until its vectors can be made. {failure}"
+        message = f"Waiting for the embedding model, and found by keyword only until then. {failure}"
         raise Unavailable(message) from failure
 
 
