@@ -31,7 +31,8 @@ def read(data: bytes) -> Iterator[Block]:
     while document.notes:
         yield document.take_note(*next(iter(document.notes)))
     margins = map(archive.xml, archive.linked(part, "header", "footer"))
-    yield from dict.fromkeys(plain_text(document.blocks(margin)) for margin in margins)
+    texts = dict.fromkeys(plain_text(document.blocks(margin)) for margin in margins)
+    yield from (text for text in texts if not text.strip().isdecimal())  # A page number alone.
 
 
 def _within(parent: Element, name: str) -> Iterator[Element]:

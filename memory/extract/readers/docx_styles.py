@@ -80,7 +80,7 @@ class Styles:
 
 
 def _numeral(number: int, kind: str) -> str:
-    text = str(number)
+    text = "" if kind == "none" else str(number)
     if kind.endswith("Letter") and 0 < number <= 26:
         text = chr(ord("a") + number - 1)
     elif kind.endswith("Roman") and 0 < number < 100:

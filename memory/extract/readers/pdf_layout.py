@@ -3,8 +3,10 @@
 A table is three or more lines whose short cells stand under those of the first. Anything else stays prose.
 """
 
+import ctypes
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -97,7 +99,7 @@ def _lines(page: pdfium.PdfTextPage) -> list[_Line]:
         is_same_line = lines and lines[-1].bottom <= (bottom + top) / 2 <= lines[-1].top
         if not lines or (not is_same_line and "\n" in text[end : word.start()]):
             lines.append(_Line([_Cell(letters, left, right)], bottom, top))
-        elif left - lines[-1].cells[-1].right > (top - bottom) * _COLUMN_GAP:
+        elif left - lines[-1].cells[-1].right > (top - bottom) * _COLUMN_GAP or _drawn_apart(page, end):
             lines[-1].cells.append(_Cell(letters, left, right))
         else:
             cell = lines[-1].cells[-1]
@@ -106,6 +108,14 @@ def _lines(page: pdfium.PdfTextPage) -> list[_Line]:
             lines[-1] = lines[-1]._replace(bottom=last_bottom, top=last_top)
         end = word.end()
     return lines
+
+
+def _drawn_apart(page: pdfium.PdfTextPage, space: int) -> bool:
+    """Whether PDFium made up this space between two pieces of text. A spreadsheet's cells may almost touch."""
+    if pdfium.raw.FPDFText_IsGenerated(page, space) != 1:
+        return False
+    before, after = (pdfium.raw.FPDFText_GetTextObject(page, index) for index in (space - 1, space + 1))
+    return ctypes.cast(before, ctypes.c_void_p).value != ctypes.cast(after, ctypes.c_void_p).value
 
 
 def _follows_closely(upper: _Line, lower: _Line) -> bool:
@@ -125,6 +135,7 @@ def _table(lines: list[_Line], start: int) -> tuple[list[Cells], int]:
     end = start + 1
     while end < len(lines):
         line = lines[end]
+        header = _widened(header, line.cells)
         columns = [_column(cell, header) for cell in line.cells]
         if -1 in columns or len(set(columns)) < len(columns):
             break
@@ -136,6 +147,17 @@ def _table(lines: list[_Line], start: int) -> tuple[list[Cells], int]:
             rows[-1][column] = f"{rows[-1][column]} {cell.text}".strip()
         end += 1
     return (rows, end - start) if len(rows) >= _TABLE_LINES else ([], 1)
+
+
+def _widened(header: list[_Cell], cells: list[_Cell]) -> list[_Cell]:
+    """A full row shows how far the columns reach: numbers stand to the right of a name that is set left."""
+    if len(cells) != len(header):
+        return header
+    wide = [
+        _Cell(name.text, min(name.left, cell.left), max(name.right, cell.right))
+        for name, cell in zip(header, cells, strict=True)
+    ]
+    return wide if all(a.right <= b.left for a, b in pairwise(wide)) else header
 
 
 def _column(cell: _Cell, header: list[_Cell]) -> int:

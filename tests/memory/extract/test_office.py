@@ -11,7 +11,7 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from memory.extract.readers.cell_formats import shown
-from tests.memory.extract.reading import lines, locator_of, read, saved, unzipped, zipped
+from tests.memory.extract.reading import SAMPLES, lines, locator_of, read, saved, unzipped, zipped
 
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
@@ -125,3 +125,10 @@ def test_a_formula_that_was_never_calculated_is_kept():
 )
 def test_numbers_as_shown(stored, code, expected):
     assert shown(stored, code) == expected
+
+
+def test_libreoffice_s_unnumbered_headings_get_no_number():
+    extracted = read((SAMPLES / "libreoffice.docx").read_bytes(), "a.docx")
+    assert locator_of(extracted, "City: Lisbon; Limit: 135 EUR") == {"heading": "Hotel limits"}
+    assert locator_of(extracted, "2. Keep receipts") == {"heading": "Hotel limits"}
+    assert extracted.passages[-1].text.endswith("Its definition")

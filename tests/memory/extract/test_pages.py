@@ -95,3 +95,10 @@ def test_pdf_needs_no_password_unless_opening_does():
     assert locator_of(read(locked(""), "a.pdf"), "warranty") == {"page": 2}
     with pytest.raises(ExtractionError, match="password"):
         read(locked("secret"), "a.pdf")
+
+
+def test_a_printed_sheet_s_numbers_keep_their_columns():
+    """Printed by LibreOffice Calc: each number is set right, and almost touches the next column's text."""
+    rows = lines((SAMPLES / "stock.pdf").read_bytes(), "a.pdf")
+    assert rows[0] == "Part: Gasket; Stock: 12; Shelf: A4; Price: 7.2; Supplier: Weiß"
+    assert rows[2] == "Part: Hose clip; Stock: 7; Shelf: C12; Price: 0.8; Supplier: Zoë Ltd"
