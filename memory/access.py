@@ -87,7 +87,7 @@ def permitted(actor: Actor) -> QuerySet[Scope]:
     )
     if actor.scope_ids is not None:
         scopes = scopes.filter(id__in=actor.scope_ids)
-    return scopes.annotate(**{"role": role}).filter(Q(role__isnull=False))
+    return scopes.annotate(role=role).filter(Q(role__isnull=False))  # type: ignore[no-redef]
 
 
 def personal_scope(user: User) -> Scope:

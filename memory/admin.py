@@ -184,7 +184,12 @@ class ScopeAdmin(admin.ModelAdmin):
         warning: str,
         form: forms.Form | None = None,
     ) -> HttpResponse:
-        context: dict[str, Any] = {"title": f"{verb} these scopes?", "verb": verb, "warning": warning, "form": form}
+        context: dict[str, Any] = {
+            "title": f"{verb} these scopes?",
+            "verb": verb,
+            "warning": warning,
+            "form": form,
+        }
         context |= {"scopes": selected, "action": request.POST["action"], "opts": self.opts}
         return TemplateResponse(
             request, "admin/memory/confirm.html", self.admin_site.each_context(request) | context

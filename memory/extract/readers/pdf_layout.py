@@ -111,7 +111,7 @@ def _lines(page: pdfium.PdfTextPage) -> list[_Line]:
 
 
 def _drawn_apart(page: pdfium.PdfTextPage, space: int) -> bool:
-    """Whether PDFium made up this space between two pieces of text. A spreadsheet's cells may almost touch."""
+    """Whether PDFium made up this space between two pieces of text. A sheet's cells may almost touch."""
     if pdfium.raw.FPDFText_IsGenerated(page, space) != 1:
         return False
     before, after = (pdfium.raw.FPDFText_GetTextObject(page, index) for index in (space - 1, space + 1))

@@ -1,7 +1,7 @@
 """Eight writers, two readers and a collector on one scope, each a process with faults of its own.
 
 Run by test_outbox.py as `python -m tests.memory.faults.crowd SEED WRITES JOURNAL`. Every writer also drains,
-without the job's lease, as a worker does whose lease has lapsed: only conditional publishing keeps them apart.
+without the job's lease, like a worker whose lease has lapsed: only conditional publishing keeps them apart.
 """
 
 import contextlib
@@ -34,7 +34,7 @@ from memory.work import drain, upkeep  # noqa: E402
 from tests.support.stores import Watched  # noqa: E402
 
 WRITERS = 8
-NOTES_PER_DRAIN = 7
+NOTES_PER_DRAIN = 11
 KILLS = [
     "before fetch",
     "inside the callback",
@@ -54,14 +54,13 @@ def note(journal, line):
         print(line, file=file)
 
 
-def once(function, before=lambda: None, after=lambda: None):
-    """Surround the next call of one of the drainer's functions."""
+def once(function, after):
+    """Follow the next call of one of the drainer's functions that returns."""
     original = getattr(drain, function)
 
     def surrounded(*args):
-        setattr(drain, function, original)
-        before()
         result = original(*args)
+        setattr(drain, function, original)
         after()
         return result
 
@@ -73,7 +72,19 @@ def limit_files(size):
 
 
 def arm(fault, store, journal):
+    """Returns a list that is empty until the fault has struck."""
+    struck = []
+
+    def after(method):
+        def surrounded(call):
+            store.once(method, surrounded)  # for the next call, if this one fails
+            call()
+            strike()
+
+        store.once(method, surrounded)
+
     def strike():
+        struck.append(fault)
         note(journal, fault)
         if fault in KILLS:
             os.kill(os.getpid(), signal.SIGKILL)
@@ -85,7 +96,7 @@ def arm(fault, store, journal):
         case ["after", "closing"]:
             once("drain", after=strike)
         case ["after", method]:
-            store.once(method, lambda call: (call(), strike()))
+            after(method)
         case ["inside", "closing"]:
             once("settle", after=strike)
         case [*_, "inside", "the", "callback"]:
@@ -94,6 +105,7 @@ def arm(fault, store, journal):
             once("_embed_what_fits", after=strike)
         case [*_, "after", "the", "callback"]:
             once("_apply_all", after=strike)
+    return struck
 
 
 def write(number, writes, faults, journal):
@@ -102,11 +114,13 @@ def write(number, writes, faults, journal):
     files.object_store = lambda: store
     actor = Actor(User.objects.get())
     accepted = Document.objects.filter(title__startswith=f"{number}-").count()
+    struck = True
     for index in range(accepted, writes):
         add_note(actor, "me", title=f"{number}-{index}", text=f"Note {index} of writer {number}.")
-        if index % NOTES_PER_DRAIN == NOTES_PER_DRAIN - 1:
-            if faults and (fault := faults.pop(0)):
-                arm(fault, store, journal)
+        # A drain may find nothing left to do, so every note is drained until the fault has struck.
+        if not struck or index % NOTES_PER_DRAIN == NOTES_PER_DRAIN - 1:
+            if struck and faults and (fault := faults.pop(0)):
+                struck = arm(fault, store, journal)
             with contextlib.suppress(Unavailable):
                 drain.drain(Scope.objects.get())
             limit_files(resource.RLIM_INFINITY)
