@@ -24,12 +24,17 @@ from memory.store.vectors import Floats, Space
 
 _PRAGMAS = """PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;
     PRAGMA secure_delete = ON; PRAGMA cache_size = -32000"""
+# Erasing a passage from the keyword index costs about as much as indexing a hundred. A write that removes
+# more than this share, and more than a few, empties the index and fills it again.
+REINDEX_SHARE = 0.01
+REINDEX_PASSAGES = 200
 
 
 @dataclass
 class _Work:
     """What the transaction has done so far. It is rolled back together with a failed change."""
 
+    last_indexed: int  # later passages join the keyword index at the commit
     changed: bool = False
     removed: list[range] = field(default_factory=list)
     new_lineage: bool = False  # vectors of stored passages changed, so no cached snapshot leads here
@@ -45,12 +50,12 @@ class Writer(Contents):
             self._db.execute(_PRAGMAS).fetchall()
             self._db.execute("BEGIN IMMEDIATE")
             schema.migrate(self._db)
-            self._last_indexed = self._last_passage()
+            last = self._last_passage()
         except BaseException:
             self._db.close()
             raise
         migrated = version < schema.FORMAT_VERSION
-        self._work = _Work(changed=migrated, new_lineage=migrated)
+        self._work = _Work(last, changed=migrated, new_lineage=migrated)
         return self
 
     def __exit__(
@@ -68,11 +73,11 @@ class Writer(Contents):
         # FTS5 writes a segment at every savepoint, so new passages are indexed together, at the end.
         self._db.execute(
             "INSERT INTO passage_index(rowid, words) SELECT * FROM passage_words WHERE id > ?",
-            (self._last_indexed,),
+            (self._work.last_indexed,),
         )
         if self._work.new_lineage:
             revisions.restart(self._db)
-        elif self._work.removed or self._last_passage() > self._last_indexed:
+        elif self._work.removed or self._last_passage() > self._work.last_indexed:
             revisions.add(self._db, self._work.removed)
         self._db.execute("COMMIT")
 
@@ -137,12 +142,17 @@ class Writer(Contents):
         ).fetchall()
         for first, last in spans:
             with self.change():
+                removed = sum(map(len, self._work.removed)) + last - first + 1
+                indexed = self._work.last_indexed
+                if indexed and removed > max(REINDEX_PASSAGES, indexed * REINDEX_SHARE):
+                    self._db.execute("INSERT INTO passage_index(passage_index) VALUES ('delete-all')")
+                    self._work.last_indexed = 0
                 self._db.execute(
                     """INSERT INTO passage_index(passage_index, rowid, words)
                     SELECT 'delete', * FROM passage_words WHERE id BETWEEN :first AND min(:last, :indexed);
                     DELETE FROM passages WHERE id BETWEEN :first AND :last;
                     DELETE FROM documents WHERE first = :first""",
-                    {"first": first, "last": last, "indexed": self._last_indexed},
+                    {"first": first, "last": last, "indexed": self._work.last_indexed},
                 )
                 ids = range(first, last + 1)
                 if vectors.stored_space(self._db):

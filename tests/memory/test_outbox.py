@@ -10,11 +10,12 @@ from django.db import connection
 from django.db.models.functions import Now
 
 from greppa.base import notices, redis
-from memory import documents, files, jobs, outbox, store, tasks
+from memory import documents, files, jobs, maintenance, outbox, scopes, store, tasks
 from memory.access import personal_scope
 from memory.changes import ChangeKind, define
 from memory.checkpoint import StoreError
 from memory.models import Change, Document, Job
+from memory.store.writer import REINDEX_PASSAGES
 from memory.work import drain, embed, read
 from tests.support.memory import found, stored_objects, work
 from tests.support.processes import wait_until
@@ -228,3 +229,19 @@ def test_deleted_text_leaves_the_store_after_compaction_and_the_grace_period(me,
         assert personal_scope(me.user).version == files.checkpoint().stat(files.Key(secret.scope.key)).version
     finally:
         files.close_checkpoint()
+
+
+def test_a_large_document_is_erased_whole_and_spares_the_rest(me, remote):
+    scope = personal_scope(me.user)
+    before = documents.add_note(me, "me", text="Ferns before.")
+    turns = [documents.Turn("Ana", f"Marmalade number {n}.") for n in range(REINDEX_PASSAGES + 1)]
+    large = documents.add_transcript(me, "me", turns=turns)
+    documents.add_note(me, "me", text="Ferns after.")
+    work()
+    documents.edit_note(me, "me", before.id, text="Ferns edited.")
+    documents.delete_document(me, "me", large.id)
+    documents.add_note(me, "me", text="Ferns later.")
+    work()
+    assert sorted(found(me, "ferns")) == ["Ferns after.", "Ferns edited.", "Ferns later."]
+    assert maintenance.verify(scope, by=None) == []
+    assert b"armalad" not in b"".join(scopes.export_scope(me, "me").chunks)

@@ -19,6 +19,7 @@ from memory.storages import LocalStorage
 from memory.store import Document as Stored
 from memory.store import Passage, Writer
 from memory.work.drain import drain
+from memory.work.embed import embed_slice
 from tests.support.store_proxy import StoreProxy, refusal
 from tests.support.stores import bucket_storage
 
@@ -97,6 +98,7 @@ def test_eight_killed_and_cut_off_writers_lose_and_double_nothing(
     ran = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr[-5000:]
     drain(Scope.objects.get())
+    embed_slice(Scope.objects.get())  # what a drainer was too impatient for
 
     happened = Counter((tmp_path / "journal").read_text().splitlines())
     assert happened.keys() == {*crowd.KILLS, *crowd.FULL_DISKS, "read", "tidied"}
