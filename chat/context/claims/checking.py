@@ -7,7 +7,7 @@ from typing import Literal
 
 from chat.context.claims.confirming import Evidence
 from chat.context.claims.finding import LONGEST_CLAIM
-from chat.context.claims.judge import Judge, NoOpinion, Opinion
+from chat.context.claims.judge import Judge, NoOpinion
 from chat.context.claims.terms import Term, read_claim
 from chat.context.items import Item, Json
 from chat.context.wording import day
@@ -66,14 +66,22 @@ class Checker:
         ranked = sorted(self.evidence, key=lambda piece: (-piece.overlap(terms), piece.item.hearsay))
         restating = [piece for piece in ranked[: 2 * MOST_EVIDENCE] if piece.restates(terms)]
         nearest = sorted(restating, key=lambda piece: piece.item.hearsay)[:1] or ranked[:MOST_EVIDENCE]
-        opinion = self.judge.opinion(text, [self._quoted(piece, terms) for piece in nearest])
         cited = [piece.item for piece in nearest[:1] if piece.overlap(terms)]
+        # A judge that failed its trials decides nothing alone, for a claim or against it.
+        alone = not restating and not self.judge.is_trusted()
+        if alone and not self._has_new_detail(terms):
+            reason = "Memory does not say it in these words, and the judge is too weak."
+            return Claim(text, "unchecked", reason, cited)
+        opinion = self.judge.opinion(text, [self._quoted(piece, terms) for piece in nearest])
         if restating and opinion != "same":
             return Claim(text, "unchecked", "Memory seems to say this, but the judge disagrees.", cited)
         if opinion == "general":
             return Claim(text, "unchecked", "The judge took it for advice or general knowledge.")
-        if not restating and not self.judge.is_trusted():
-            return self._without_trust(text, terms, opinion, cited)
+        if alone:
+            reason = "It has a name, number or date that the model was not shown."
+            if opinion == "different" and cited:
+                return Claim(text, "contradicted", reason, cited)
+            return Claim(text, "invented", reason)
         if opinion == "same":
             return self._confirmed(text, terms, nearest)
         if opinion == "different" and cited:
@@ -93,19 +101,11 @@ class Checker:
             return Claim(text, "verified", reason, stored[:1])
         return Claim(text, "unchecked", "It rests on a conversation, a summary or a preference.", holding[:1])
 
-    def _without_trust(self, text: str, terms: list[Term], opinion: Opinion, cited: list[Item]) -> Claim:
-        """A judge that failed its trials decides nothing alone, for a claim or against it."""
+    def _has_new_detail(self, terms: list[Term]) -> bool:
         shown = {key for piece in self.evidence for key in piece.keys}
         # A sentence's first word has a capital whether or not it is a name.
         details = [term for term in terms if term.is_anchor and (term is not terms[0] or term.sort != "name")]
-        if all(term.key in shown for term in details):
-            return Claim(
-                text, "unchecked", "Memory does not say it in these words, and the judge is too weak.", cited
-            )
-        reason = "It has a name, number or date that the model was not shown."
-        if opinion == "different" and cited:
-            return Claim(text, "contradicted", reason, cited)
-        return Claim(text, "invented", reason)
+        return any(term.key not in shown for term in details)
 
     def _quoted(self, piece: Evidence, terms: list[Term]) -> str:
         """With its title and dates only where the claim may need them: they distract a small judge."""
