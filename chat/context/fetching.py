@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 # Started only as they are needed. It takes over a hundred hung scopes to use them all.
 THREADS = 256
+# A scope's reads share the processor, so more at once would gain nothing.
+LANE_WIDTH = 2
 CHECK_SECONDS = 0.1
 
 
@@ -35,9 +37,8 @@ class Fetch(Generic[T]):
         return self.future.result() if self.status == "ok" else None
 
     @property
-    def milliseconds(self) -> float:
-        ended = self.ended if self.ended and self.status != "late" else self.deadline
-        return round((ended - self.started) * 1000, 1)
+    def seconds(self) -> float:
+        return (self.ended if self.ended and self.status != "late" else self.deadline) - self.started
 
     def run(self) -> None:
         if not self.future.set_running_or_notify_cancel():
@@ -64,13 +65,13 @@ class _Lanes:
         self._running: Counter[str] = Counter()
         self._waiting: dict[str, deque[Fetch[Any]]] = {}
 
-    def submit(self, lane: str, width: int, fetch: Fetch[Any]) -> None:
+    def submit(self, lane: str, fetch: Fetch[Any]) -> None:
         with self._lock:
             waiting = self._waiting.setdefault(lane, deque())
             while waiting and waiting[0].future.cancelled():
                 waiting.popleft()
             waiting.append(fetch)
-            if self._running[lane] < width:
+            if self._running[lane] < LANE_WIDTH:
                 self._running[lane] += 1
                 self._pool.submit(self._drain, lane)
 
@@ -91,9 +92,9 @@ class _Lanes:
 _lanes = _Lanes()
 
 
-def start(work: Callable[[], T], *, lane: str, width: int, seconds: float) -> Fetch[T]:
+def start(work: Callable[[], T], *, lane: str, seconds: float) -> Fetch[T]:
     fetch = Fetch(work, time.monotonic() + seconds)
-    _lanes.submit(lane, width, fetch)
+    _lanes.submit(lane, fetch)
     return fetch
 
 

@@ -5,21 +5,19 @@ A source that fails or is late never fails the answer: it is named in a warning 
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 from django.conf import settings
 
 from chat.context import fetching, sources
 from chat.context.fetching import Fetch
 from chat.context.items import Item, Json
-from chat.context.relevance import FLOOR, similarity_floor
+from chat.context.relevance import baseline
 from chat.context.sources import Search
 from chat.models import Message
 from greppa.base.database import release_connection
-from greppa.providers.embeddings import Vectors
 from memory.access import permitted
 from memory.embedding import embed_promptly
 from memory.models import Document, Scope
@@ -29,14 +27,9 @@ _Source = tuple[str, Scope, Fetch[list[Item]]]
 
 # Long enough to download a large scope that is not cached.
 SOURCE_SECONDS = 10.0
-# A local embedder may have to be loaded first.
-EMBEDDING_SECONDS = 20.0
 # How long a question waits for its files to be read.
 ATTACHMENT_SECONDS = 60.0
 POLL_SECONDS = 0.1
-# A scope's searches share the processor, but requests to an embedding server only wait.
-SCOPE_LANE = 2
-EMBEDDING_LANE = 32
 # About the size of a full passage.
 PASSAGE_TOKENS = 300
 
@@ -98,33 +91,34 @@ class Gatherer:
         return [self._start("recall", scope, partial(sources.recalled, scope, search)) for scope in filled]
 
     def _search(self, queries: Sequence[str], scopes: list[Scope]) -> Search:
-        vectors, floor = None, FLOOR
+        vectors = None
         if any(scope.embedded and scope.embedding_model == settings.GREPPA_EMBED_MODEL for scope in scopes):
-            work = partial(_embedded, queries)
-            fetch = fetching.start(work, lane="embedding", width=EMBEDDING_LANE, seconds=EMBEDDING_SECONDS)
-            fetching.settle([fetch], self.check)
-            vectors, floor = fetch.value or (None, FLOOR)
-            self._note("embedding", None, fetch, None)
-        return Search(queries, vectors, floor, str(self.answer.conversation_id), self.horizon)
+            started = time.monotonic()
+            vectors = embed_promptly(queries)
+            status = "failed" if vectors is None else "ok"
+            self._note("embedding", None, status, time.monotonic() - started, None)
+        unrelated = 0 if vectors is None else baseline()
+        return Search(queries, vectors, unrelated, str(self.answer.conversation_id), self.horizon)
 
     def _start(self, name: str, scope: Scope, work: Callable[[], list[Item]]) -> _Source:
-        return name, scope, fetching.start(work, lane=str(scope.id), width=SCOPE_LANE, seconds=SOURCE_SECONDS)
+        return name, scope, fetching.start(work, lane=str(scope.id), seconds=SOURCE_SECONDS)
 
     def _collect(self, started: list[_Source]) -> list[Item]:
         fetching.settle([fetch for _, _, fetch in started], self.check)
         for name, scope, fetch in started:
-            self._note(name, scope, fetch, len(fetch.value or ()))
+            self._note(name, str(scope.id), fetch.status, fetch.seconds, len(fetch.value or ()))
             if fetch.status != "ok":
                 cause = f"The memory “{scope.name}” {_CAUSES[fetch.status]}"
                 self.warn("source_failed", f"{cause}, so this answer was written without some or all of it.")
         given = sources.merged(fetch.value or [] for name, _, fetch in started if name != "recall")
         found = sources.merged(fetch.value or [] for name, _, fetch in started if name == "recall")
-        keys = {item.key for item in given}
+        keys, asked = {item.key for item in given}, {item.key for item in found if not item.unfit}
+        given = [replace(item, asked_for=True) if item.key in asked else item for item in given]
         return [*given, *(item for item in found if item.key not in keys)]
 
-    def _note(self, name: str, scope: Scope | None, fetch: Fetch[Any], found: int | None) -> None:
-        run = {"name": name, "scope_id": scope and str(scope.id), "found": found}
-        self.runs.append(run | {"ms": fetch.milliseconds, "status": fetch.status})
+    def _note(self, name: str, scope_id: str | None, status: str, seconds: float, found: int | None) -> None:
+        run = {"name": name, "scope_id": scope_id, "status": status, "found": found}
+        self.runs.append(run | {"ms": round(seconds * 1000, 1)})
 
     def _readable(self, attachments: list[Json]) -> list[tuple[Scope, Document]]:
         """Waits for the question's files. Warnings number them, since a name would outlive its file."""
@@ -132,11 +126,12 @@ class Gatherer:
             return []
         wanted = [(each["scope_id"], each["document_id"]) for each in attachments]
         rows = Document.objects.filter(scope__in={s for s, _ in wanted}, id__in={d for _, d in wanted})
-        deadline = time.monotonic() + ATTACHMENT_SECONDS
-        while rows.filter(status=Document.Status.QUEUED).exists() and time.monotonic() < deadline:
+        started, waited = time.monotonic(), 0.0
+        while rows.filter(status=Document.Status.QUEUED).exists() and waited < ATTACHMENT_SECONDS:
             release_connection()
             self.check()
             time.sleep(POLL_SECONDS)
+            waited = time.monotonic() - started
         # In this order, so that each scope's version is one that has the file.
         documents = {(str(row.scope_id), str(row.id)): row for row in rows}
         scopes = {str(s.id): s for s in permitted(self.answer.actor).filter(id__in={s for s, _ in wanted})}
@@ -147,20 +142,12 @@ class Gatherer:
                 readable.append((scopes[place[0]], document))
                 continue
             status = "late" if document and document.status == Document.Status.QUEUED else "failed"
-            self.runs.append(
-                {"name": "attachment", "scope_id": place[0], "found": 0, "ms": 0, "status": status}
-            )
+            self._note("attachment", place[0], status, waited, 0)
             cause = "was still being read" if status == "late" else "could not be read"
             self.warn(
                 "attachment_unread", f"Attachment {number} {cause}, so this answer was written without it."
             )
         return readable
-
-
-def _embedded(queries: Sequence[str]) -> tuple[Vectors, float]:
-    if (vectors := embed_promptly(queries)) is None:
-        raise ConnectionError("The embedding model is not answering.")
-    return vectors, similarity_floor()
 
 
 def _is_from(item: Item, documents: list[tuple[Scope, Document]]) -> bool:

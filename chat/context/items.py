@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 Json = dict[str, Any]
 Kind = Literal["identity", "attachment", "preference", "pinned", "agenda", "fact", "passage", "episode"]
-Outcome = Literal["included", "shortened", "irrelevant", "duplicate", "over_limit", "no_room"]
+Outcome = Literal["included", "shortened", "irrelevant", "outdated", "duplicate", "over_limit", "no_room"]
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,15 @@ class Item:
     due: datetime | None = None
     # What the client is sent if it becomes a numbered source. Facts have none.
     hit: Json | None = None
-    relevant: bool = True
+    # Why it is left out, however much room there is.
+    unfit: Literal["irrelevant", "outdated"] | None = None
     similarity: float | None = None
-    # Written by a model, as past answers and summaries are, and so never proof of a claim.
+    # It is of a kind that is shown whatever is asked, and this question is about it.
+    asked_for: bool = False
+    # Never proof of a claim: a past answer or question, a summary, a preference.
     hearsay: bool = False
+    # How much of one of its kind's places it takes. A short turn of a transcript takes a fraction.
+    places: float = 1
 
     @property
     def key(self) -> tuple[str, str]:

@@ -1,9 +1,8 @@
 """From a stored question to its prompt: classify, fetch, assemble. No language model is asked."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from zoneinfo import ZoneInfo
-
-from django.utils import timezone
 
 from chat.context.assembler import assemble
 from chat.context.gathering import Gatherer
@@ -19,7 +18,7 @@ from greppa.providers.tokens import counter_for
 
 class Preparation:
     def __init__(
-        self, question: Message, answer: Message, model: ModelSpec, check: Callable[[], None]
+        self, question: Message, answer: Message, model: ModelSpec, check: Callable[[], None], now: datetime
     ) -> None:
         self.question = question
         self.model = model
@@ -27,7 +26,7 @@ class Preparation:
         self.history = exchanges_before(question)
         last_answer = self.history[-1].answer if self.history else None
         self.triage = classify(question.text, last_answer, attachments=bool(question.attachments))
-        now = timezone.now().astimezone(ZoneInfo(answer.user.time_zone))
+        now = now.astimezone(ZoneInfo(answer.user.time_zone))
         # Memory takes its room first, so only about a third of the window is sure to be left for turns.
         self.gatherer = Gatherer(answer, now, horizon(self.history, model.context // 3, self.count), check)
 
@@ -47,4 +46,5 @@ class Preparation:
             count=self.count,
             tools=tools,
             revisable=model.revise and not self.triage.trivial,
+            for_starter=model.starter,
         )

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from chat.context import wording
+from chat.context import starter, wording
 from chat.context.items import Decision, Exchange, Item, Json, Outcome
 from greppa.providers.tokens import TokenCounter
 
@@ -33,6 +33,9 @@ class Prompt:
     question: str
     tools: list[Json]
     system: str = ""
+    # For the starter model: the memory that stands beside the question, and the examples of that form.
+    notes: str = ""
+    examples: list[Json] = field(default_factory=list)
     turns: list[Exchange] = field(default_factory=list)
     # Tool calls and their results.
     tail: list[Json] = field(default_factory=list)
@@ -46,13 +49,14 @@ class Prompt:
 
     @property
     def messages(self) -> list[Json]:
-        messages = [{"role": "system", "content": self.system}]
+        messages = [{"role": "system", "content": self.system}, *self.examples]
         for turn in self.turns:
             messages += [
                 {"role": "user", "content": turn.question},
                 {"role": "assistant", "content": turn.answer},
             ]
-        return [*messages, {"role": "user", "content": self.question}, *self.tail]
+        question = starter.asking(self.notes, self.question) if self.notes else self.question
+        return [*messages, {"role": "user", "content": question}, *self.tail]
 
     @property
     def tokens(self) -> int:

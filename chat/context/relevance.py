@@ -1,6 +1,7 @@
 """What is searched for, and how near a result must be to count."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 from django.conf import settings
@@ -9,11 +10,15 @@ from chat.context.items import Exchange
 from chat.context.triage import Triage, classify, content_words
 from greppa.providers.embeddings import DEFAULT_MODEL
 from memory.embedding import embed_promptly
+from memory.store import FactHit, Hit
 
 # The cosine that the default embedder gives related texts at least. It gives unrelated ones about 0.
 FLOOR = 0.25
-# Or a result holds this share of the query's content words, which needs no embedder.
+# Beside a good match, a result must also be this share as near.
+SHARE_OF_BEST = 0.6
+# Or a result holds this share of the query's content words. Less will do where that is all there is to go by.
 COVERAGE = 0.5
+KEYWORD_ONLY_COVERAGE = 0.3
 QUERY_CHARACTERS = 2000
 # Of each earlier question and of the last answer, in a follow-up's query.
 CONTEXT_CHARACTERS = 300
@@ -27,6 +32,19 @@ _UNRELATED = (
     "Interest rates rose in the third quarter.",
 )
 _baselines = {DEFAULT_MODEL: 0.0}
+
+
+@dataclass(frozen=True)
+class Floor:
+    # The embedder's cosine for unrelated texts, and that of the query's best match.
+    baseline: float
+    best: float
+
+    def admits(self, found: Hit | FactHit) -> bool:
+        if found.similarity is None:
+            return found.coverage >= KEYWORD_ONLY_COVERAGE
+        rise = max(FLOOR * (1 - self.baseline), SHARE_OF_BEST * (self.best - self.baseline))
+        return found.coverage >= COVERAGE or found.similarity > self.baseline + rise
 
 
 def queries(question: str, triage: Triage, history: Sequence[Exchange]) -> list[str]:
@@ -47,11 +65,10 @@ def queries(question: str, triage: Triage, history: Sequence[Exchange]) -> list[
     return [in_context, alone] if content_words(question) else [in_context]
 
 
-def similarity_floor() -> float:
+def baseline() -> float:
     """For the installation's embedder, which is asked once in a process if it is not the default."""
     model = settings.GREPPA_EMBED_MODEL
     if model not in _baselines and (vectors := embed_promptly(_UNRELATED)) is not None:
         cosines = [float(a @ b) for a, b in combinations(vectors, 2)]
         _baselines[model] = max(0, sum(cosines) / len(cosines))
-    baseline = _baselines.get(model, 0)
-    return baseline + FLOOR * (1 - baseline)
+    return _baselines.get(model, 0)

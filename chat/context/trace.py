@@ -19,13 +19,14 @@ REASONS = {
     "included": "It was shown to the model.",
     "shortened": "It was too long, so the model saw only its start.",
     "irrelevant": "It is not near enough to the question.",
+    "outdated": "The user has since said otherwise.",
     "duplicate": "The same text was shown already.",
     "over_limit": "Others of its kind ranked higher, and used up that kind's share.",
     "no_room": "The model's window had no room left for it.",
 }
 
 
-def new_trace(model: str, kind: str, reason: str, *, follow_up: bool = False) -> Json:
+def new_trace(model: str | None, kind: str, reason: str, *, follow_up: bool = False) -> Json:
     triage = {"kind": kind, "reason": reason, "follow_up": follow_up}
     return _empty() | {"model": model, "triage": triage}
 

@@ -17,6 +17,9 @@ REVISION_RULES = (
     "A first draft made the statements below, which the user's memory does not support. "
     "Answer again without them. If the memory does not say, say that you do not know."
 )
+HANDLED = (
+    "The user's request to remember something has been dealt with. Answer only the rest. They were told:"
+)
 NO_ANSWER = "(No answer was given.)"
 
 # In the order of the prompt.
@@ -52,8 +55,10 @@ def day(moment: datetime, zone: tzinfo | None) -> str:
     return f"{local.day} {local:%B} {local.year}"
 
 
-def opening(now: datetime) -> str:
-    return OPENING.format(today=f"{now:%A} {day(now, now.tzinfo)}, {now:%H:%M} ({now.tzinfo})")
+def opening(now: datetime, *, clock: bool = True) -> str:
+    """Without the clock it stays the same all day, so a local server need not read it again."""
+    time = f", {now:%H:%M} ({now.tzinfo})" if clock else ""
+    return OPENING.format(today=f"{now:%A} {day(now, now.tzinfo)}{time}")
 
 
 def entry(item: Item, number: int | None, zone: tzinfo | None) -> str:

@@ -1,18 +1,25 @@
 """What one attempt says: retrieve, assemble, draft, check, fix. The trace is whole however it ends."""
 
-from chat.context import trace
+from django.utils import timezone
+
+from chat.context import trace, wording
+from chat.context.citing import citations_for
 from chat.context.preparing import Preparation
+from chat.learning import remembering
 from chat.models import Message
 from chat.turn import reviewing
 from chat.turn.draft import Draft
-from chat.turn.tools import TOOLS, Toolbox, show_sources
+from chat.turn.tools import SEARCH, TOOLS, Toolbox, show_sources
 from greppa.providers.catalog import find_model
 
 
 def compose(answer: Message, draft: Draft) -> None:
-    question, model = answer.parent, find_model(answer.model)
+    question = answer.parent
     assert question is not None
-    turn = Preparation(question, answer, model, draft.check)
+    if remembering.is_request(question.text) and not _remember(answer, draft):
+        return
+    told, model = draft.text, find_model(answer.model)
+    turn = Preparation(question, answer, model, draft.check, timezone.now())
     triage, gatherer = turn.triage, turn.gatherer
     kind = "trivial" if triage.trivial else "substantive"
     draft.trace = trace.new_trace(model.name, kind, triage.reason, follow_up=triage.follow_up)
@@ -21,20 +28,34 @@ def compose(answer: Message, draft: Draft) -> None:
     recalls = bool(answer.scope_ids) and not answer.conversation.temporary and not triage.trivial
     if recalls:
         draft.cue("recalling")
-    prompt = turn.prompt(TOOLS if recalls and model.tools else ())
+    prompt = turn.prompt(([SEARCH] if told else TOOLS) if recalls and model.tools else ())
+    if told:
+        prompt.instruct(f"{wording.HANDLED} {wording.inert(told)}")
     draft.trace |= {"items": trace.decisions_json(prompt.decisions), "budget": trace.budget_json(prompt)}
-    toolbox = Toolbox(question, draft, prompt, gatherer)
+    toolbox = Toolbox(answer, draft, prompt, gatherer)
     try:
         show_sources(draft, prompt)
         toolbox.converse(model)
     finally:
         draft.trace["drew_on"] = trace.scopes_shown(prompt)
 
-    if model.starter:
-        reviewing.cite_for(draft, prompt)
     if triage.trivial:
         draft.trace["check"] = reviewing.skipped("A trivial turn is not checked.")
     elif answer.conversation.temporary:
         draft.trace["check"] = reviewing.skipped("A temporary chat has no memory to check against.")
     else:
-        reviewing.review(question, draft, model, prompt, toolbox.effects)
+        if model.starter:
+            draft.write(citations_for(draft.text.removeprefix(told), prompt))
+        reviewing.review(question, draft, model, prompt, toolbox.effects, told)
+
+
+def _remember(answer: Message, draft: Draft) -> bool:
+    """Code answers "Remember that…", so it works with every model. True if the message asks more."""
+    reason = "It asks for something to be remembered, which needs no model."
+    draft.trace = trace.new_trace(None, "substantive", reason)
+    draft.trace["check"] = reviewing.skipped("No model wrote this answer.")
+    draft.cue("remembering")
+    outcome = remembering.requested(answer, draft.check)
+    assert outcome is not None
+    draft.write(outcome.reply + ("\n\n" if outcome.more else ""))
+    return outcome.more

@@ -6,14 +6,13 @@ from dataclasses import replace
 from chat.context import wording
 from chat.context.claims.checking import Checker, Claim
 from chat.context.claims.confirming import Evidence
-from chat.context.claims.finding import ECHO, find_claims
+from chat.context.claims.finding import find_claims
 from chat.context.claims.judge import Judge
-from chat.context.claims.terms import read_claim, sentences
 from chat.context.items import Item, Json
 from chat.context.prompt import Prompt
-from chat.context.words import CITATION
 from chat.models import Message
 from chat.turn.draft import Draft
+from chat.turn.tools import options
 from greppa.base.errors import Refusal
 from greppa.providers.catalog import background_model
 from greppa.providers.replies import ModelError
@@ -29,34 +28,25 @@ def skipped(reason: str) -> Json:
     return {"status": "skipped", "reason": reason, "revised": False}
 
 
-def cite_for(draft: Draft, prompt: Prompt) -> None:
-    """For a model that cannot write citations: adds those of the sources that its sentences repeat."""
-    if not prompt.sources or CITATION.search(draft.text):
-        return
-    evidence = [Evidence(item, prompt.now) for item in prompt.sources]
-    numbers = set()
-    for terms in map(read_claim, sentences(draft.text)):
-        overlaps = [piece.overlap(terms) for piece in evidence]
-        if max(overlaps) >= ECHO:
-            numbers.add(overlaps.index(max(overlaps)) + 1)
-    if numbers:
-        draft.write(" " + "".join(f"[{number}]" for number in sorted(numbers)))
-
-
-def review(question: Message, draft: Draft, model: ModelSpec, prompt: Prompt, effects: Sequence[str]) -> None:
-    """`effects` are what the tools reported having done."""
+def review(
+    question: Message, draft: Draft, model: ModelSpec, prompt: Prompt, effects: Sequence[str], told: str
+) -> None:
+    """`effects` are what the tools reported having done, and `told` the draft's start, if code wrote it."""
     if any(item.kind == "attachment" for item in prompt.shown.values()):
         draft.trace["check"] = skipped("The answer is grounded in a file attached to this turn.")
         return
-    reviewer = _Reviewer(question, draft, prompt, effects)
+    reviewer = _Reviewer(question, draft, prompt, effects, told)
     wrong = [claim for claim in reviewer.check() if claim.is_wrong]
     if wrong and model.revise:
         reviewer.revise(model, wrong)
 
 
 class _Reviewer:
-    def __init__(self, question: Message, draft: Draft, prompt: Prompt, effects: Sequence[str]) -> None:
+    def __init__(
+        self, question: Message, draft: Draft, prompt: Prompt, effects: Sequence[str], told: str
+    ) -> None:
         self.draft = draft
+        self.told = told
         self.prompt = prompt
         self.memory = [Evidence(item, prompt.now) for item in prompt.shown.values()]
         self.said = [(str(question.id), text) for text in (*effects, question.text)]
@@ -64,7 +54,7 @@ class _Reviewer:
 
     def check(self) -> list[Claim]:
         draft = self.draft
-        if not (found := find_claims(draft.text, self.memory)):
+        if not (found := find_claims(draft.text.removeprefix(self.told), self.memory)):
             draft.trace["check"] = skipped("The answer says nothing about the user or their memory.")
             return []
         self._leave_unchecked(found, "The answer ended before the check did.")
@@ -101,12 +91,14 @@ class _Reviewer:
         # The draft's own words go with it: they may quote memory, and are no part of the answer.
         revision = {"revised": True, "draft_verdicts": [claim["verdict"] for claim in claims]}
         draft.reset("revised")
+        draft.write(self.told)
         draft.claims, draft.trace["check"] = [], skipped("The answer ended during its revision.") | revision
         try:
-            draft.generate(model, prompt.messages)
+            revised = draft.generate(model, prompt.messages, **options(model, prompt)).text
         except ModelError:
+            revised = ""
+        if not revised.strip():
             draft.reset("retry")
-        if not draft.text.strip():
             draft.write(text)
             draft.claims, draft.trace["check"], draft.finish_reason = claims, check, finish_reason
             draft.warnings.append(

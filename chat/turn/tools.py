@@ -8,13 +8,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from chat.context import wording
-from chat.context.assembler import MOST_ITEMS
+from chat.context import starter, wording
 from chat.context.gathering import Gatherer
 from chat.context.items import Decision, Item, Json, Outcome
+from chat.context.packing import MOST_ITEMS
 from chat.context.prompt import Prompt, message_tokens
 from chat.context.relevance import QUERY_CHARACTERS
 from chat.context.trace import decisions_json
+from chat.learning import remembering
 from chat.models import Message
 from chat.turn.draft import Draft
 from greppa.base.errors import BadRequest, Refusal
@@ -58,7 +59,7 @@ TOOLS = [SEARCH, REMEMBER, AGENDA]
 
 @dataclass
 class Toolbox:
-    question: Message
+    answer: Message
     draft: Draft
     prompt: Prompt
     gatherer: Gatherer
@@ -70,7 +71,9 @@ class Toolbox:
         for round_ in range(MOST_ROUNDS + 1):
             if round_ == MOST_ROUNDS:
                 self.prompt.tools = []
-            reply = self.draft.generate(model, self.prompt.messages, self.prompt.tools)
+            reply = self.draft.generate(
+                model, self.prompt.messages, self.prompt.tools, **options(model, self.prompt)
+            )
             if not reply.tool_calls or not self.prompt.tools:
                 break
             self._run(reply)
@@ -122,13 +125,14 @@ class Toolbox:
         if any(run["status"] != "ok" for run in self.gatherer.runs[runs:]):
             notes.append("Some memory could not be searched.")
         lines: list[str] = []
+        places = 0.0
         room -= prompt.count(" ".join([*notes, wording.framed([])])) + 2
         for item in found:
             line = prompt.line(item)
             tokens = prompt.count(line) + 2
-            if prompt.record(item, _outcome(item, len(lines), tokens <= room), tokens).shown:
+            if prompt.record(item, _outcome(item, places, tokens <= room), tokens).shown:
                 lines.append(line)
-                room -= tokens
+                room, places = room - tokens, places + item.places
         show_sources(self.draft, prompt)
         return "\n".join(
             [wording.framed(lines) if lines else "Nothing was found, or there is no room to show it.", *notes]
@@ -136,11 +140,26 @@ class Toolbox:
 
     def _remember(self, arguments: Json) -> str:
         self.draft.cue("remembering")
-        raise BadRequest("PENDING")
+        return self._write(remembering.remember, arguments)
 
     def _update_agenda(self, arguments: Json) -> str:
         self.draft.cue("planning")
-        raise BadRequest("PENDING")
+        if arguments.get("action") not in ("add", "done"):
+            raise BadRequest("Give `action` as add or done.")
+        adding = arguments["action"] == "add"
+        return self._write(remembering.add_to_agenda if adding else remembering.mark_done, arguments)
+
+    def _write(self, effect: Callable[[Message, str, remembering.Check], str], arguments: Json) -> str:
+        self.effects.append(effect(self.answer, _text(arguments, "text"), self.draft.check))
+        return wording.inert(self.effects[-1])
+
+
+def options(model: ModelSpec, prompt: Prompt) -> Json:
+    """Any other model samples as its server is set to."""
+    if not model.starter:
+        return {}
+    most = min(starter.ANSWER_TOKENS, prompt.window - prompt.tokens)
+    return {"temperature": 0 if prompt.notes else starter.TEMPERATURE, "max_tokens": most}
 
 
 def show_sources(draft: Draft, prompt: Prompt) -> None:
@@ -148,9 +167,9 @@ def show_sources(draft: Draft, prompt: Prompt) -> None:
         draft.show_sources([item.hit for item in prompt.sources if item.hit])
 
 
-def _outcome(item: Item, taken: int, fits: bool) -> Outcome:
-    if not item.relevant:
-        return "irrelevant"
+def _outcome(item: Item, taken: float, fits: bool) -> Outcome:
+    if item.unfit:
+        return item.unfit
     if taken >= MOST_ITEMS["passage"]:
         return "over_limit"
     return "included" if fits else "no_room"

@@ -1,4 +1,4 @@
-"""Gives each claim its verdict. `verified` needs both the judge's support and code's confirmation."""
+"""Gives each claim its verdict. Whatever the judge says, `verified` needs code's confirmation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -68,38 +68,25 @@ class Checker:
         nearest = sorted(restating, key=lambda piece: piece.item.hearsay)[:1] or ranked[:MOST_EVIDENCE]
         cited = [piece.item for piece in nearest[:1] if piece.overlap(terms)]
         # A judge that failed its trials decides nothing alone, for a claim or against it.
-        alone = not restating and not self.judge.is_trusted()
-        if alone and not self._has_new_detail(terms):
+        weak = not self.judge.is_trusted()
+        if weak and restating:
+            return _confirmed(text, terms, nearest, "Memory says it in nearly the same words")
+        if weak and not self._has_new_detail(terms):
             reason = "Memory does not say it in these words, and the judge is too weak."
             return Claim(text, "unchecked", reason, cited)
+
         opinion = self.judge.opinion(text, [self._quoted(piece, terms) for piece in nearest])
         if restating and opinion != "same":
             return Claim(text, "unchecked", "Memory seems to say this, but the judge disagrees.", cited)
         if opinion == "general":
             return Claim(text, "unchecked", "The judge took it for advice or general knowledge.")
-        if alone:
-            reason = "It has a name, number or date that the model was not shown."
-            if opinion == "different" and cited:
-                return Claim(text, "contradicted", reason, cited)
-            return Claim(text, "invented", reason)
-        if opinion == "same":
-            return self._confirmed(text, terms, nearest)
         if opinion == "different" and cited:
             return Claim(text, "contradicted", "The judge found that memory says otherwise.", cited)
+        if weak:
+            return Claim(text, "invented", "It has a name, number or date that the model was not shown.")
+        if opinion == "same":
+            return _confirmed(text, terms, nearest, "The judge supports it")
         return Claim(text, "invented", "The judge found nothing for it in what the model was shown.")
-
-    def _confirmed(self, text: str, terms: list[Term], nearest: list[Evidence]) -> Claim:
-        holding = [
-            piece.item for piece in nearest if piece.overlap(terms) and not piece.missing_anchors(terms)
-        ]
-        if not holding:
-            return Claim(
-                text, "unchecked", "The judge supports it, but no one piece of memory holds its details."
-            )
-        if stored := [item for item in holding if not item.hearsay]:
-            reason = "The judge supports it, and memory holds its names, numbers and dates."
-            return Claim(text, "verified", reason, stored[:1])
-        return Claim(text, "unchecked", "It rests on a conversation, a summary or a preference.", holding[:1])
 
     def _has_new_detail(self, terms: list[Term]) -> bool:
         shown = {key for piece in self.evidence for key in piece.keys}
@@ -115,3 +102,12 @@ class Checker:
         about.append(item.due and f"due {day(item.due, self.now.tzinfo)}")
         said = f"{item.speaker}: {item.text}" if item.speaker else item.text
         return f"{said} ({', '.join(filter(None, about))})" if needed and any(about) else said
+
+
+def _confirmed(text: str, terms: list[Term], nearest: list[Evidence], support: str) -> Claim:
+    holding = [piece.item for piece in nearest if piece.overlap(terms) and not piece.missing_anchors(terms)]
+    if not holding:
+        return Claim(text, "unchecked", f"{support}, but no one piece of memory holds its details.")
+    if stored := [item for item in holding if not item.hearsay]:
+        return Claim(text, "verified", f"{support}, and its names, numbers and dates are there.", stored[:1])
+    return Claim(text, "unchecked", "It rests on a conversation, a summary or a preference.", holding[:1])

@@ -25,7 +25,8 @@ class Evidence:
             about += f", {day(item.at, now.tzinfo)}"
         # Its title, speaker and date hold for every sentence.
         self.surroundings = {term.key for term in read_evidence(about)}
-        self.keys = self.surroundings | {term.key for term in terms}
+        self.stated = {term.key for term in terms}
+        self.keys = self.surroundings | self.stated
         if item.at and day(item.at, now.tzinfo) != day(now, now.tzinfo):
             self.keys -= words.RELATIVE_DAYS
 

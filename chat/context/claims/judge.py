@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Callable, Sequence
 from typing import Literal, cast, get_args
 
@@ -50,7 +51,9 @@ SCHEMA = {
 }
 # The verdict takes under ten, but a reasoning model spends tokens before it.
 REPLY_TOKENS = 512
-SECONDS = 20
+# The answer is not done until the check is, so a slow judge gets this long for a request, and for them all.
+SECONDS = 15
+TOTAL_SECONDS = 30
 
 _trusted: dict[ModelSpec, bool] = {}
 
@@ -60,10 +63,11 @@ class NoOpinion(Exception):
 
 
 class Judge:
-    def __init__(self, model: ModelSpec, complete: Complete) -> None:
+    def __init__(self, model: ModelSpec, complete: Complete, seconds: float = TOTAL_SECONDS) -> None:
         self.model = model
         self._complete = complete
         self._count = counter_for(model)
+        self._deadline = time.monotonic() + seconds
 
     def opinion(self, claim: str, evidence: Sequence[str]) -> Opinion:
         messages: list[Json] = [{"role": "system", "content": INSTRUCTIONS}]
@@ -78,10 +82,10 @@ class Judge:
         if each < 16:
             raise NoOpinion("The judge's window is too small.")
         messages.append(_case(claim, [self._count.clip(wording.inert(text), each) for text in evidence]))
+        if (left := min(SECONDS, self._deadline - time.monotonic())) <= 0:
+            raise NoOpinion("The judge ran out of time.")
         try:
-            reply = self._complete(
-                self.model, messages, max_tokens=reply_tokens, schema=SCHEMA, timeout=SECONDS
-            )
+            reply = self._complete(self.model, messages, max_tokens=reply_tokens, schema=SCHEMA, timeout=left)
         except ModelError as error:
             raise NoOpinion("The judge did not answer.") from error
         return _read(reply.text)

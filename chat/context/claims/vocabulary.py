@@ -57,7 +57,8 @@ NUMBERS = _canonical("""
     0 zero, 1 one first, 2 two second, 3 three third, 4 four fourth, 5 five fifth, 6 six sixth
     7 seven seventh, 8 eight eighth, 9 nine ninth, 10 ten tenth, 11 eleven, 12 twelve, 13 thirteen
     14 fourteen, 15 fifteen, 16 sixteen, 17 seventeen, 18 eighteen, 19 nineteen, 20 twenty, 30 thirty
-    40 forty, 50 fifty, 60 sixty, 70 seventy, 80 eighty, 90 ninety, 100 hundred, 1000 thousand, 1000000 million
+    40 forty, 50 fifty, 60 sixty, 70 seventy, 80 eighty, 90 ninety, 100 hundred
+    1000 thousand, 1000000 million
 """)
 DATES = _canonical("""
     january jan enero janvier januar, february feb febrero février februar, march marzo mars märz

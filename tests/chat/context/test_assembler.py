@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chat.context import wording
-from chat.context.assembler import EPISODE_TOKENS, LEAST_FOR_ANSWER, assemble
+from chat.context.assembler import LEAST_FOR_ANSWER, assemble
 from chat.context.items import Exchange, Item
+from chat.context.packing import EPISODE_TOKENS
 from chat.turn.tools import TOOLS
 from greppa.base.errors import TooLarge
 from greppa.providers.spec import ModelSpec
@@ -48,7 +49,12 @@ def test_sources_are_numbered_in_the_order_of_the_prompt_and_dated_in_the_users_
 def test_every_candidate_gets_a_decision():
     passages = [item("passage", f"note {number}") for number in range(9)]
     prompt = build(
-        [item("passage", "far off", relevant=False), item("fact", "Note 0"), *passages, item("passage", "x")]
+        [
+            item("passage", "far off", unfit="irrelevant"),
+            item("fact", "Note 0"),
+            *passages,
+            item("passage", "x"),
+        ]
     )
     assert outcomes(prompt, "passage") == ["irrelevant", "duplicate", *["included"] * 8, "over_limit"]
     assert "far off" not in prompt.system
@@ -111,14 +117,15 @@ TEXTS = st.builds(lambda text, times: text * times, st.text(min_size=1, max_size
     st.integers(200, 5000),
     st.booleans(),
     TEXTS,
+    st.booleans(),
 )
-def test_no_prompt_passes_its_window(items, history, question, window, tools, later):
+def test_no_prompt_passes_its_window(items, history, question, window, tools, later, starter):
     try:
-        prompt = build(items, history, window, question, tools=TOOLS if tools else ())
+        prompt = build(items, history, window, question, tools=TOOLS if tools else (), for_starter=starter)
     except TooLarge:
         assert COUNT(question) > window - LEAST_FOR_ANSWER - 80
         return
-    assert prompt.messages[-1] == {"role": "user", "content": question}
+    assert prompt.messages[-1]["content"].endswith(question) and prompt.tokens <= prompt.limit
     assert len(prompt.decisions) == len(items) + len(history)
     prompt.extend({"role": "tool", "tool_call_id": "a", "content": later})
     prompt.instruct(later)

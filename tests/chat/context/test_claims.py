@@ -76,9 +76,10 @@ def test_a_judge_that_supports_everything_gets_only_the_true_claim_verified(chec
     assert first == "verified" and second != "verified"
 
 
-def test_code_alone_never_verifies(check):
-    for opinion in ("different", "unknown", "general"):
-        assert check(["You row."], [evidence("I row.")], says(opinion)) == ["unchecked"]
+@pytest.mark.parametrize("opinion", ["different", "unknown", "general"])
+def test_only_a_judge_that_passed_its_trials_can_overrule_a_restatement(check, opinion):
+    assert check(["You row."], [evidence("I row.")], discerning(opinion)) == ["unchecked"]
+    assert check(["You row."], [evidence("I row.")], says(opinion)) == ["verified"]
 
 
 def test_the_judges_objections_become_verdicts(check):
