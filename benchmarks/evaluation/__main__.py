@@ -12,7 +12,7 @@ from benchmarks.evaluation.run import Figure, Run, Skipped
 from tests.support.installation import Installation
 
 # Modules of this package, each with `measure(run) -> list[Figure]`. They are imported once Django is set up.
-MEASURES = ("triage", "claims", "assembly")
+MEASURES = ("triage", "claims", "notes", "reach", "answers", "assembly")
 
 
 def main() -> int:
@@ -20,6 +20,7 @@ def main() -> int:
     parser.add_argument("measures", nargs="*", help=f"any of {', '.join(MEASURES)}; by default all")
     parser.add_argument("--locomo", type=Path, help="a LoCoMo JSON file, for reach and answers")
     parser.add_argument("--sample", type=int, default=40, help="how many LoCoMo questions are answered")
+    parser.add_argument("--answer-tokens", type=int, default=48, help="more for a reasoning model")
     parser.add_argument("--tuning", action="store_true", help="use the tuning cases, not the held-out ones")
     parser.add_argument("--replies", type=Path, help="a folder that keeps the model's replies between runs")
     options = parser.parse_args()
@@ -33,7 +34,7 @@ def main() -> int:
         django.setup()
         model = import_module("greppa.providers.catalog").environment_model()
         split = "tuning" if options.tuning else "held_out"
-        run = Run(model, split, options.locomo, options.sample, options.replies)
+        run = Run(model, split, options.locomo, options.sample, options.answer_tokens, options.replies)
         print(f"Model: {model.name if model else 'none'}. Cases: {split}.")
         for name in options.measures or MEASURES:
             try:

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from statistics import median, quantiles
 
-from benchmarks.evaluation.people import Person
+from benchmarks.evaluation.people import TODAY, Person
 from benchmarks.evaluation.run import Figure, Run
 from chat.context.preparing import Preparation
 from chat.turn.tools import TOOLS
@@ -35,7 +35,7 @@ def measure(run: Run) -> list[Figure]:
     for case in cases:
         asked = person.ask(f"Is this right? {case['true']}")
         started = time.perf_counter()
-        Preparation(*asked, model, lambda: None).prompt(TOOLS)
+        Preparation(*asked, model, lambda: None, TODAY).prompt(TOOLS)
         assembled = time.perf_counter()
         recall.search(Actor(person.user), [person.scope.id], asked[0].text)
         whole.append((assembled - started) * 1000)

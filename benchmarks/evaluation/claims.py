@@ -1,5 +1,6 @@
 """Each case is a piece of memory with one true and one false claim. Two other pieces are shown beside it."""
 
+import math
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -15,7 +16,7 @@ WRONG = ("contradicted", "invented")
 
 
 def measure(run: Run) -> list[Figure]:
-    judge, cases, chance = Judge(run.model, run.complete), run.cases("claims"), random.Random(0)
+    judge, cases, chance = Judge(run.model, run.complete, math.inf), run.cases("claims"), random.Random(0)
     verdicts: dict[str, list[str]] = {"true": [], "false": []}
     for case in cases:
         shown = [case, *chance.sample([other for other in cases if other is not case], 2)]

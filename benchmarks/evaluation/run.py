@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks import locomo
 from greppa.providers import llm
 from greppa.providers.replies import Reply
 from greppa.providers.spec import ModelSpec
@@ -43,8 +44,9 @@ class Run:
     configured: ModelSpec | None
     # `held_out` or `tuning`.
     split: str
-    locomo: Path | None
+    locomo_file: Path | None
     sample: int
+    answer_tokens: int
     # A folder that keeps the model's replies, so that a stopped run goes on where it was.
     replies: Path | None
 
@@ -57,6 +59,14 @@ class Run:
     def cases(self, name: str) -> list[Json]:
         lines = (CASES / self.split / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
         return [json.loads(line) for line in lines]
+
+    def conversations(self) -> list[locomo.Conversation]:
+        if self.locomo_file is None:
+            raise Skipped("it needs --locomo")
+        return locomo.read(self.locomo_file)
+
+    def answer(self, messages: Sequence[Json]) -> str:
+        return self.complete(self.model, messages, max_tokens=self.answer_tokens).text
 
     def complete(self, model: ModelSpec, messages: Sequence[Json], **options: Any) -> Reply:
         """`llm.complete`, with all the time that a slow machine needs."""
