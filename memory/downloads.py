@@ -12,7 +12,8 @@ from django.utils.http import content_disposition_header
 @dataclass(frozen=True)
 class Download:
     filename: str
-    size: int
+    # None for one that is made while it is sent.
+    size: int | None
     chunks: Iterator[bytes]
 
 
@@ -21,7 +22,8 @@ class Attachment(StreamingHttpResponse):
         super().__init__(download.chunks, content_type=content_type)
         name = " ".join(PurePosixPath(download.filename).name.split())
         self["Content-Disposition"] = content_disposition_header(True, name) or "attachment"
-        self["Content-Length"] = download.size
+        if download.size is not None:
+            self["Content-Length"] = download.size
         self["Cache-Control"] = "private, no-store"
 
     async def __aiter__(self) -> AsyncIterator[bytes]:

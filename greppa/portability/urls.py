@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from greppa.portability import views
+
+urlpatterns = [
+    path("settings/data/", views.data, name="data"),
+    path("settings/data/delete/", views.delete_account, name="delete_account"),
+]

@@ -19,13 +19,14 @@ from greppa.accounts.models import Membership, Org, User
 from greppa.accounts.passwords import reset_path
 from greppa.accounts.quotas import tokens_used
 from greppa.base.errors import Conflict
+from greppa.portability.admin import ErasesAccounts
 from greppa.teams import membership
 from greppa.teams.links import absolute
 from greppa.teams.people import furnish_account
 
 
 @admin.register(User)
-class UserAdmin(DjangoUserAdmin):
+class UserAdmin(ErasesAccounts, DjangoUserAdmin):
     list_display = ["username", "email", "is_superuser", "is_active", "last_login", "tokens_this_month"]
     list_filter = ["is_superuser", "is_active"]
     fieldsets = [
@@ -42,9 +43,6 @@ class UserAdmin(DjangoUserAdmin):
         # Nobody demotes themselves, so an administrator always remains.
         own = ["is_active", "is_superuser"] if obj == request.user else []
         return ["tokens_this_month", "last_login", "date_joined", *own]
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff = obj.is_superuser

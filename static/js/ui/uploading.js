@@ -7,11 +7,12 @@ const AT_ONCE = 3;
 const waiting = [];
 let running = 0;
 
-function send(scopeId, file, onProgress) {
+/** Posts one file as a form, and gives the JSON reply. */
+export function send(url, file, onProgress) {
   return new Promise((resolve, reject) => {
     // Unlike fetch, this reports how much has been sent.
     const request = new XMLHttpRequest();
-    request.open("POST", `/api/v1/scopes/${scopeId}/documents`);
+    request.open("POST", url);
     request.setRequestHeader("X-CSRFToken", csrfToken());
     request.responseType = "json";
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
@@ -34,7 +35,7 @@ export async function upload(scopeId, file, { largest, onProgress }) {
   try {
     for (;;) {
       try {
-        return await send(scopeId, file, onProgress);
+        return await send(`/api/v1/scopes/${scopeId}/documents`, file, onProgress);
       } catch (error) {
         if (error.code !== "rate_limited") throw error;
         await new Promise((resolve) => setTimeout(resolve, error.retry_after * 1000));

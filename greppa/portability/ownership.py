@@ -1,0 +1,16 @@
+"""What is a person's alone. An archive holds exactly the scopes that deleting the account would erase."""
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from greppa.accounts.models import Membership, Org, User
+from memory.models import Scope
+
+
+def lone_orgs(user: User) -> QuerySet[Org]:
+    """The orgs that have no other member."""
+    others = Membership.objects.filter(org=OuterRef("pk")).exclude(user=user)
+    return Org.objects.filter(~Exists(others), memberships__user=user).order_by("name", "id")
+
+
+def owned_scopes(user: User) -> QuerySet[Scope]:
+    return Scope.objects.filter(Q(user=user) | Q(org__in=lone_orgs(user))).order_by("created_at", "id")

@@ -1,0 +1,21 @@
+"""Waiting for what memory has accepted to be in its scopes' files."""
+
+from threading import Event
+
+from django.db.models import Max
+
+from memory import jobs, outbox
+from memory.models import OPEN, Change, Scope
+
+
+def wait_published(scopes: list[Scope], *, seconds: float, files: bool, unless: Event | None = None) -> bool:
+    """Hurries the changes accepted so far, and says whether they closed in time. Later ones don't count.
+
+    With `files`, that includes uploads that have yet to be read.
+    """
+    changes = Change.objects.filter(scope__in=scopes, status__in=OPEN if files else [Change.Status.WAITING])
+    changes = changes.filter(id__lte=changes.aggregate(last=Max("id", default=0))["last"])
+    for scope_id in changes.values_list("scope", flat=True).distinct():
+        jobs.schedule(jobs.Kind.DRAIN, scope_id)
+    outbox.poll(lambda: not changes.exists() or bool(unless and unless.is_set()), seconds)
+    return not changes.exists()

@@ -1,0 +1,1 @@
+"""An uploaded export as a stream of conversations. Nothing here touches the database."""

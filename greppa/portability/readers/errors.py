@@ -1,0 +1,16 @@
+from pydantic import ValidationError
+
+
+class Unreadable(Exception):
+    """A file cannot be read, or no further. The message names the cause and what to do."""
+
+
+class Skip(Exception):
+    """One conversation cannot be imported. The message says why."""
+
+
+def first_problem(error: ValidationError) -> str:
+    """Where the data departs from its format, without the value that was found there."""
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))[:200] or "it"
+    return f"{place} is {'missing' if problem['type'] == 'missing' else 'malformed'}"
