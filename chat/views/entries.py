@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from chat.learning.remembered import Remembered, remembered_in
 from chat.models import Message
 from chat.rendering import cited_numbers, render
 from chat.services.conversations import Branch
@@ -22,6 +23,8 @@ class Entry:
     siblings: list[UUID]
     # None stands for a document that is deleted, or closed to this reader.
     attachments: list[Document | None]
+    # Of an answer: the facts that were learned from its question.
+    remembered: list[Remembered]
 
     @property
     def html(self) -> str:
@@ -63,12 +66,14 @@ def entries(actor: Actor, branch: Branch) -> list[Entry]:
         (str(document.scope_id), str(document.id)): document
         for document in Document.objects.filter(scope__in=permitted(actor).values("id"), id__in=wanted)
     }
+    learned = {} if branch.conversation.temporary else remembered_in(actor, branch.conversation.id)
     return [
         Entry(
             message=shown.message,
             sources=shown.sources,
             siblings=shown.siblings,
             attachments=[documents.get((a["scope_id"], a["document_id"])) for a in shown.message.attachments],
+            remembered=learned.get(shown.message.parent_id, []) if shown.message.parent_id else [],
         )
         for shown in branch.messages
     ]

@@ -1,0 +1,85 @@
+"""What is remembered from a chat, and the pages where a person corrects it."""
+
+from playwright.sync_api import expect
+
+from tests.browser.person import ask, button, finished, prompt
+
+
+def rows(page):
+    return page.locator("#facts").get_by_role("listitem")
+
+
+def remembered(page):
+    return page.get_by_role("list", name="Remembered")
+
+
+def test_what_was_remembered_is_shown_with_its_history_and_undone_after_a_reload(ana):
+    page = ana.open()
+    ask(page, "Remember that I live in Porto")
+    expect(remembered(page)).to_contain_text(["Remembered: I live in Porto"])
+    ask(page, "Remember that I moved to Leeds")
+    expect(remembered(page)).to_contain_text(["since replaced", "in place of “I live in Porto”"])
+
+    facts = ana.open("/memory/me/facts/")
+    expect(rows(facts)).to_contain_text(["Leeds"])
+    facts.get_by_role("link", name="History").click()
+    expect(facts.get_by_role("blockquote")).to_contain_text("I moved to Leeds")
+    history = facts.get_by_role("list", name="History").get_by_role("listitem")
+    expect(history).to_contain_text(["Current", "Superseded"])
+    history.last.get_by_role("link", name="From a chat").click()
+    expect(facts.locator(".question:target")).to_contain_text("Remember that I live in Porto")
+
+    page.reload()
+    button(remembered(page).last, "Undo").click()
+    for tab in (page, facts):
+        expect(remembered(tab)).to_have_count(1)
+    facts.goto("/memory/me/facts/")
+    expect(rows(facts)).to_contain_text(["Porto"])
+    expect(rows(facts)).to_have_count(1)
+
+
+def test_a_fact_is_added_pinned_edited_and_deleted(ana, model):
+    page = ana.open("/memory/me/facts/")
+    expect(page.get_by_text("No facts yet")).to_be_visible()
+    page.get_by_label("New fact").fill("The gate code is <b>4417</b>")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Pin:").click()
+    expect(page.get_by_role("button", name="Pin:", pressed=True)).to_be_focused()
+    page.get_by_role("link", name="Edit:").click()
+    page.get_by_label("Fact", exact=True).fill("The gate code is <b>9920</b>")
+    page.get_by_label("Expires").fill("2090-05-01T08:30")
+    button(page, "Save").click()
+    expect(rows(page)).to_contain_text(["<b>9920</b>"])
+    expect(rows(page)).to_contain_text(["Until Mon 1 May 2090, 08:30"])
+    expect(page.get_by_text("Saving")).to_have_count(0)
+    ana.chat("Suggest a poem about the sea")
+    assert "9920" in prompt(model)
+
+    page.get_by_role("button", name="Delete:").click()
+    button(page.get_by_role("dialog"), "Delete").click()
+    expect(page.get_by_text("No facts yet")).to_be_visible()
+    assert ana.api.get("/scopes/me/facts").json()["items"] == []
+
+
+def test_the_agenda_is_in_order_and_in_the_persons_own_time_zone(people):
+    ana = people(timezone_id="Pacific/Auckland")
+    page = ana.context.new_page()
+    with page.expect_response("**/time-zone/"):
+        page.goto("/memory/me/agenda/")
+    for count, (text, due) in enumerate(
+        (("Renew the lease", "2090-05-01"), ("Pay the vet", "2020-03-02")), 1
+    ):
+        page.get_by_label("New item").fill(text)
+        page.get_by_label("Due (optional)").fill(due)
+        button(page, "Add item").click()
+        expect(rows(page)).to_have_count(count)
+    expect(rows(page).locator(".badge")).to_have_text(["Was due Mon 2 Mar 2020", "Due Mon 1 May 2090"])
+    assert ana.api.get("/scopes/me/facts").json()["items"][0]["due_at"].startswith("2020-03-02T10:59")
+
+    button(page, "Done: Pay the vet").click()
+    expect(page.get_by_role("list", name="Done")).to_contain_text("Pay the vet")
+    ask(chat := ana.open(), "Remind me to water the ferns tomorrow")
+    finished(chat)
+    expect(remembered(chat)).to_contain_text("On the agenda")
+    page.reload()
+    expect(page.get_by_role("list", name="To do").get_by_role("listitem")).to_contain_text(["ferns", "lease"])
