@@ -8,6 +8,7 @@ from django.utils.dateformat import format as format_date
 from django.utils.text import Truncator
 
 from memory.hits import Hit
+from memory.models import Document
 from memory.views.excerpts import excerpt
 from memory.views.links import source_url
 
@@ -20,6 +21,18 @@ register.filter(source_url)
 def source_title(hit: Hit) -> str:
     """What has no title of its own goes by its first words."""
     return str(Truncator(hit["text"]).chars(60) if hit["title"].lower() == hit["kind"] else hit["title"])
+
+
+@register.filter
+def heading(document: Document) -> str:
+    return document.title or {"exchange": "From an earlier chat"}.get(document.kind, document.label)
+
+
+@register.filter
+def turns(passage: Hit) -> list[str]:
+    """The messages that a passage from a chat repeats or summarises."""
+    locator = passage["locator"]
+    return list(filter(None, locator.get("turns") or [locator.get("turn")]))
 
 
 @register.filter

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -15,7 +16,7 @@ from greppa.base.errors import BadRequest
 from greppa.base.paging import DEFAULT_PAGE
 from memory import documents
 from memory.access import access_scope, allows
-from memory.models import Document
+from memory.models import Document, Scope
 from memory.views.forms import NoteForm, saved
 
 
@@ -34,6 +35,7 @@ def show(request: HttpRequest, ref: str, document_id: UUID) -> HttpResponse:
     context = {
         "document": document,
         "may_write": allows(actor, document.scope, "write"),
+        "own_chat": document.origin and document.scope.kind == Scope.Kind.PERSONAL,
         "note": documents.note_text(actor, ref, document_id) if whole else None,
         "excerpt": excerpt,
         "previous": max(0, excerpt.offset - DEFAULT_PAGE),
@@ -59,7 +61,9 @@ def edit(request: HttpRequest, ref: str, document_id: UUID) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, ref: str, document_id: UUID) -> HttpResponse:
     actor = page_actor(request)
-    from_chat = documents.get_document(actor, ref, document_id).origin
+    document = documents.get_document(actor, ref, document_id)
     documents.delete_document(actor, ref, document_id)
     messages.success(request, "Deleted. No search or answer will use it again.")
-    return redirect("memory:chats" if from_chat else "memory:scope", ref)
+    tab = "memory:chats" if document.origin else "memory:scope"
+    query = {"turns": ""} if document.kind == Document.Kind.EXCHANGE else None
+    return redirect(reverse(tab, args=[ref], query=query))
