@@ -18,9 +18,14 @@ register.filter(source_url)
 
 
 @register.filter
+def untitled(hit: Hit) -> bool:
+    return hit["title"].lower() in (hit["kind"], hit.get("fact_kind"))
+
+
+@register.filter
 def source_title(hit: Hit) -> str:
     """What has no title of its own goes by its first words."""
-    return str(Truncator(hit["text"]).chars(60) if hit["title"].lower() == hit["kind"] else hit["title"])
+    return str(Truncator(hit["text"]).chars(60) if untitled(hit) else hit["title"])
 
 
 @register.filter
@@ -40,7 +45,8 @@ def place(hit: Hit) -> str:
     """Where in its document a passage is, such as "Page 2 · Terms"."""
     locator = hit["locator"]
     page = locator.get("page")
-    return " · ".join(filter(None, [page and f"Page {page}", locator.get("sheet"), locator.get("heading")]))
+    parts = [page and f"Page {page}", locator.get("sheet"), locator.get("heading")]
+    return " · ".join(part for part in parts if part and part != hit["title"])
 
 
 @register.filter

@@ -9,9 +9,12 @@ from django.utils.safestring import SafeString
 LENGTH = 280
 LEAD = 60
 
+_EMPHASIS = re.compile(r"\*\*|`|^#+ ", re.MULTILINE)
+
 
 def excerpt(text: str, query: str) -> SafeString:
     """HTML in which the query's words are marked where they begin a word."""
+    text = _EMPHASIS.sub("", text)
     words = sorted((re.escape(word) for word in query.split()), key=len, reverse=True)
     pattern = re.compile(f"(?<![a-z])({'|'.join(words) or '(?!)'})", re.IGNORECASE)
     first = pattern.search(text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
+from heapq import merge
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
@@ -22,8 +23,9 @@ from memory.views.forms import NoteForm, saved
 
 FOUND_PASSAGES = 20
 FOUND_FACTS = 5
-# Search by meaning ranks everything. What shares no word and is farther away than this is not shown.
-LEAST_SIMILARITY = 0.15
+# Search by meaning ranks everything. What shares no word and is farther away than these is not shown.
+LEAST_SIMILARITY = 0.18
+LEAST_SHARE_OF_BEST = 0.65
 
 
 def frame(actor: Actor, ref: str, need: Need = "read") -> dict[str, Any]:
@@ -43,8 +45,7 @@ def added(request: HttpRequest, ref: str) -> HttpResponse:
     context |= {"form": form, "largest": MAX_FILE_BYTES, "suffixes": ",".join(sorted(SUFFIXES))}
     if query := request.GET.get("q", "").strip():
         found = recall.search(actor, [ref], query, FOUND_PASSAGES, facts=FOUND_FACTS)
-        hits = [hit for hit in found.facts + found.hits if _is_near(hit)]
-        context |= {"query": query, "hits": hits, "warnings": found.warnings}
+        context |= {"query": query, "hits": _worth_showing(found), "warnings": found.warnings}
     else:
         context |= _listed(request, actor, context["scope"], kinds=None) | _unindexed(context["scope"])
     return render(request, "memory/added.html", context)
@@ -60,8 +61,11 @@ def from_chats(request: HttpRequest, ref: str) -> HttpResponse:
     return render(request, "memory/from_chats.html", context)
 
 
-def _is_near(hit: Hit) -> bool:
-    return bool(hit["coverage"]) or (hit["similarity"] or 0) >= LEAST_SIMILARITY
+def _worth_showing(found: recall.Recalled) -> list[Hit]:
+    """Facts go among the passages where they belong, and each keeps its own order."""
+    hits = list(merge(found.hits, found.facts, key=lambda hit: -hit["coverage"] - (hit["similarity"] or 0)))
+    floor = max([LEAST_SIMILARITY, *(LEAST_SHARE_OF_BEST * (hit["similarity"] or 0) for hit in hits)])
+    return [hit for hit in hits if hit["coverage"] or (hit["similarity"] or 0) >= floor]
 
 
 def _unindexed(scope: Scope) -> dict[str, Any]:

@@ -34,8 +34,7 @@ def test_a_chat_keeps_its_model_and_regenerates_with_another(ana, model, site):
     finished(page)
     page.reload()
     button(page, "Model: larger").click()
-    with page.expect_response("**/api/v1/conversations/*"):
-        button(page, "scripted").click()
+    button(page, "scripted").click()
     button(page, "Regenerate the answer").click()
     expect(page.locator(".message-model")).to_have_text("scripted")
     assert [request["model"] for request in model.streamed] == ["larger-v2", "scripted"]
@@ -46,7 +45,7 @@ def test_a_chat_draws_only_on_the_scopes_that_are_chosen_and_labels_their_hits(a
     ana.add_note(VAN, scope=team_of(ana), title="Yard")
     model.on_answer = lambda body: "Hard to say [1][2]."
     page = ana.open()
-    button(page, "Memory: 2 scopes").click()
+    button(page, "Memory: All memory").click()
     page.get_by_role("checkbox", name="Personal").uncheck()
     page.keyboard.press("Escape")
     ask(page, "Where does the cat sleep?")
@@ -57,7 +56,7 @@ def test_a_chat_draws_only_on_the_scopes_that_are_chosen_and_labels_their_hits(a
     other = ana.open(page.url)
     button(other, "Memory: Workshop").click()
     other.get_by_role("checkbox", name="Personal").check()
-    expect(button(page, "Memory: 2 scopes")).to_be_visible()
+    expect(button(page, "Memory: All memory")).to_be_visible()
     ask(page, "Where does the cat sleep?")
     finished(page)
     sources = page.get_by_role("list", name="Sources").last

@@ -61,6 +61,15 @@ def test_a_note_is_added_found_in_other_words_edited_and_deleted(ana):
     assert ana.api.post("/scopes/me/search", json={"query": "Biscuit"}).json()["hits"] == []
 
 
+def test_a_search_shows_neither_facts_nor_notes_that_are_beside_the_point(ana):
+    ana.add_note(CAT)
+    ana.add_note("The hotel limit for Lisbon is 135 EUR.")
+    for text in ("I moved to Leeds last week", "I always ask a hotel for a quiet room"):
+        ana.api.post("/scopes/me/facts", json={"text": text}).raise_for_status()
+    found = rows(ana.open("/memory/?q=hotel")).all_inner_texts()
+    assert ["hotel" in text for text in found] == [True, True]
+
+
 def test_many_dropped_files_succeed_or_fail_each_on_its_own(ana):
     page = ana.open("/memory/")
     files = {

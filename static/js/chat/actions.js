@@ -1,6 +1,7 @@
 // What can be done with a message: edit, regenerate, continue, undo what it taught, and move between its versions.
 import { on, stamp } from "../ui/dom.js";
 import { toast } from "../ui/toasts.js";
+import { chosen } from "./choices.js";
 import { current } from "./current.js";
 import { isSendKey } from "./keys.js";
 import { stay, toLatest } from "./scrolling.js";
@@ -8,6 +9,8 @@ import { client } from "./session.js";
 import { refresh } from "./thread.js";
 
 const idOf = (element) => element.closest(".message").dataset.id;
+// A model that has only just been chosen may not be saved yet.
+const withModel = () => ({ model: chosen().model });
 
 // The button is off until the result is shown, so a double click acts once.
 async function once(button, act) {
@@ -18,7 +21,7 @@ async function once(button, act) {
 
 const ask = (button, request) => once(button, () => request().then(refresh).then(toLatest));
 
-on("click", "[data-regenerate]", (button) => ask(button, () => client.regenerate(idOf(button))));
+on("click", "[data-regenerate]", (button) => ask(button, () => client.regenerate(idOf(button), withModel())));
 on("click", "[data-continue]", (button) => ask(button, () => client.send("Continue.", { parent_id: idOf(button) })));
 
 on("click", "[data-branch]", async (button) => {
@@ -52,7 +55,7 @@ on("click", "[data-edit]", (button) => {
 
 on("submit", ".question-editor", (editor, event) => {
   event.preventDefault();
-  return ask(editor.querySelector(".primary"), () => client.edit(idOf(editor), editor.querySelector("textarea").value));
+  return ask(editor.querySelector(".primary"), () => client.edit(idOf(editor), editor.querySelector("textarea").value, withModel()));
 });
 
 on("reset", ".question-editor", (editor) => {

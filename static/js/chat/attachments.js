@@ -48,6 +48,8 @@ function add(name, accept) {
 }
 
 function attach(chosen) {
+  if (!chosen.length) return;
+  if (!input) return toast("A temporary chat takes no files, because they would be kept in memory.", "error");
   const { most, largest } = input.dataset;
   if (files.size + chosen.length > most) return toast(`A question takes at most ${most} files. Add more on the Memory page.`, "error");
   for (const file of chosen) {
@@ -79,21 +81,19 @@ export const attachments = {
   },
 };
 
-if (input) {
-  onFiles(input, attach);
-  on("click", "#attach", () => input.click());
-  on("paste", "#question", (_, { clipboardData }) => {
-    // Office programs put a picture of copied text beside the text.
-    if (!clipboardData.getData("text/plain")) attach([...clipboardData.files]);
-  });
-  on("click", "#attachments button", async (button) => {
-    const file = files.get(button.parentElement);
-    files.delete(button.parentElement);
-    button.parentElement.remove();
-    document.getElementById("question").focus();
-    changed();
-    await file.settled;
-    const stillWanted = [...files.values()].some((other) => other.id === file.id);
-    if (file.id && !file.duplicate && !stillWanted) await client.request("DELETE", `/scopes/me/documents/${file.id}`);
-  });
-}
+onFiles(input, attach);
+on("click", "#attach", () => input.click());
+on("paste", "#question", (_, { clipboardData }) => {
+  // Office programs put a picture of copied text beside the text.
+  if (!clipboardData.getData("text/plain")) attach([...clipboardData.files]);
+});
+on("click", "#attachments button", async (button) => {
+  const file = files.get(button.parentElement);
+  files.delete(button.parentElement);
+  button.parentElement.remove();
+  document.getElementById("question").focus();
+  changed();
+  await file.settled;
+  const stillWanted = [...files.values()].some((other) => other.id === file.id);
+  if (file.id && !file.duplicate && !stillWanted) await client.request("DELETE", `/scopes/me/documents/${file.id}`);
+});

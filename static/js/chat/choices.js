@@ -24,7 +24,8 @@ export function adoptChoices(fresh) {
 
 function showLabels() {
   const [model, scopes] = [chosenModel(), chosenScopes()];
-  const memory = ["No memory", scopes[0]?.dataset.name][scopes.length] ?? `${scopes.length} scopes`;
+  const several = choices.querySelector("#scope-menu input:not(:checked)") ? `${scopes.length} scopes` : "All memory";
+  const memory = ["No memory", scopes[0]?.dataset.name][scopes.length] ?? several;
   document.getElementById("model-label")?.replaceChildren(model?.dataset.model ?? "No model");
   document.getElementById("scope-label")?.replaceChildren(memory);
   document.getElementById("starter-note").hidden = !model?.hasAttribute("data-starter");

@@ -15,7 +15,7 @@ const renaming = document.getElementById("rename");
 let chosen = null;
 
 function markCurrent() {
-  for (const link of document.querySelectorAll(".conversation > a")) {
+  for (const link of document.querySelectorAll(".conversation > a, .sidebar-links > [href='/']")) {
     link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
   }
 }

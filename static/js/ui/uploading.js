@@ -47,10 +47,10 @@ export async function upload(scopeId, file, { largest, onProgress }) {
   }
 }
 
-/** Calls back with the files that are chosen in an input or dropped on the page. */
+/** Calls back with the files that are chosen in an input, if there is one, or dropped on the page. */
 export function onFiles(input, take) {
   const root = document.documentElement;
-  input.addEventListener("change", () => {
+  input?.addEventListener("change", () => {
     take([...input.files]);
     input.value = "";
   });
