@@ -186,7 +186,7 @@ def burst(bench: Bench) -> None:
                         time.sleep(1.5)
                         lone.append(timed(index, 1))
                     print(
-                        f"A burst of 100 notes, {link}: {publishes} publishes, all indexed in {seconds:.1f} s; "
+                        f"100 notes, {link}: {publishes} publishes, all indexed in {seconds:.1f} s; "
                         f"a lone note in {median(lone):.0f} ms (slowest {max(lone):.0f})"
                     )
 

@@ -14,16 +14,16 @@ def storage_used(owner: User | Org) -> int:
 
 
 def check_quota(scope: Scope, size: int) -> None:
-    """Refuses `size` more bytes if they would pass the scope's quota, or that of the user who owns it."""
+    """Refuses `size` more bytes if they would pass the scope's quota, or its owner's."""
     if scope.quota is not None:
         _check("This scope", _used(Scope.objects.filter(id=scope.id)), size, scope.quota)
-    if scope.user and (quota := scope.user.storage_quota) is not None:
-        _check("The owner of this scope", storage_used(scope.user), size, quota)
+    if (owner := scope.owner) and (quota := owner.storage_quota) is not None:
+        _check("The owner of this scope", storage_used(owner), size, quota)
 
 
-def check_transfer(scope: Scope, to: User) -> None:
+def check_transfer(scope: Scope, to: User | Org) -> None:
     if (quota := to.storage_quota) is not None:
-        _check(to.username, storage_used(to), _used(Scope.objects.filter(id=scope.id)), quota)
+        _check(str(to), storage_used(to), _used(Scope.objects.filter(id=scope.id)), quota)
 
 
 def _used(scopes: QuerySet[Scope]) -> int:

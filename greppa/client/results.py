@@ -44,6 +44,7 @@ class Document(BaseModel):
     title: str = ""
     status: str
     error: Any = None
+    warnings: list[str] = []
 
 
 class Answer(BaseModel):

@@ -1,4 +1,4 @@
-"""What the outbox can carry. A drainer imports each app's `changes` module, where `define` adds kinds."""
+"""What the outbox can carry."""
 
 from memory.changes.documents import DELETE_DOCUMENT, FORGET_ORIGIN, PUT_DOCUMENT, REPLACE_DOCUMENT
 from memory.changes.facts import DELETE_FACTS, PUT_FACT, REWORD_FACT, UPDATE_FACT

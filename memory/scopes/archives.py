@@ -19,6 +19,7 @@ from memory.downloads import Download
 from memory.files import open_scope
 from memory.models import TITLE_CHARACTERS, Document, Scope
 from memory.quotas import check_quota
+from memory.work.drain import waiting_erasures
 from memory.work.settle import Contents, settle
 
 # A delete is published within a second or two, unless no worker runs.
@@ -42,14 +43,16 @@ def export_scope(actor: Actor, ref: ScopeRef) -> Download:
 
 
 def export_file(scope: Scope, destination: Path, *, by: User | None = None) -> None:
-    """Writes what is published to `destination`, once deletes that are waiting have had time to join it."""
-    with open_scope(_after_deletes(scope)).path() as path:
+    """Writes what is published to `destination`, less what is deleted but still waits for a worker."""
+    with outbox.locked(scope) as current:
+        erase = waiting_erasures(current)
+    with open_scope(current).path() as path:
         if path:
             shutil.copyfile(path, destination)
-    if not path:
-        destination.write_bytes(b"")
-        with store.Writer(destination):
-            pass
+        else:
+            destination.write_bytes(b"")
+    with store.Writer(destination) as writer:
+        erase(writer)
     audit.record(by, scope, "exported")
 
 

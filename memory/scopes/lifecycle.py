@@ -69,13 +69,13 @@ def hand_over(scope: Scope, *, to: User | Org, by: User | None) -> Scope:
         if current.owner == to:
             return current
         _require_room(to)
+        check_transfer(current, to)
         _tell_readers(current)
         audit.record(by, current, "given_up", subject=current.user)
         if isinstance(to, Org):
             current.user, current.org = None, to
             current.members.exclude(user__memberships__org=to).delete()
         else:
-            check_transfer(current, to)
             current.user, current.org = to, None
             current.members.filter(user=to).delete()
             current.members.filter(role=Role.OWNER).update(role=Role.ADMIN)

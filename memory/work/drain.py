@@ -6,6 +6,7 @@ Nothing here waits long for the embedding model: what it has not embedded is lef
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -13,7 +14,6 @@ from pathlib import Path
 import apsw
 from django.conf import settings
 from django.utils import timezone
-from django.utils.module_loading import autodiscover_modules
 
 from greppa.base import metrics
 from greppa.base.database import release_connection
@@ -51,7 +51,6 @@ class _Entry:
 
 
 def drain(scope: Scope) -> None:
-    autodiscover_modules("changes")
     _gather_burst(scope)
     entries, backlog = _next_batch(scope)
     if not entries:
@@ -68,6 +67,22 @@ def drain(scope: Scope) -> None:
         _close(current, changes, failures)
         settle(current, written.version, contents, [c.document_id for c in changes if c.document_id])
     metrics.observe("memory_publish", (timezone.now() - changes[0].created_at).total_seconds())
+
+
+def waiting_erasures(scope: Scope) -> Callable[[Writer], None]:
+    """What takes out of a copy the text that waiting changes will erase. The scope is held `locked`."""
+    waiting = scope.changes.filter(status=Change.Status.WAITING, kind__in=_erasing_kinds()).order_by("id")
+    entries = [_Entry(change, change.payload or {}) for change in waiting]
+
+    def erase(writer: Writer) -> None:
+        for entry in entries:
+            _apply(writer, entry)
+
+    return erase
+
+
+def _erasing_kinds() -> list[str]:
+    return [name for name, kind in KINDS.items() if kind.erases]
 
 
 def _gather_burst(scope: Scope) -> None:
@@ -128,7 +143,7 @@ def _apply_all(path: Path, entries: list[_Entry]) -> tuple[dict[int, str], Conte
     with Writer(path) as writer:
         writer.prune_changes(timezone.now() - CHANGE_ID_LIFE, keep={e.change.change_id for e in entries})
         for entry in entries:
-            if not writer.applied(entry.change.change_id) and (cause := _apply(writer, entry)):
+            if cause := _apply(writer, entry):
                 failures[entry.change.pk] = cause
     return failures, Contents.of(path)
 
@@ -136,6 +151,8 @@ def _apply_all(path: Path, entries: list[_Entry]) -> tuple[dict[int, str], Conte
 def _apply(writer: Writer, entry: _Entry) -> str | None:
     """Why the change can never apply, if so."""
     change = entry.change
+    if writer.applied(change.change_id):
+        return None
     if change.kind not in KINDS:
         return f"This release does not know the change {change.kind}. Upgrade every worker, and repeat it."
     try:
@@ -167,7 +184,7 @@ def _close(scope: Scope, changes: list[Change], failures: dict[int, str]) -> Non
     waiting.filter(pk__in=[change.pk for change in changes]).update(
         status=Change.Status.PUBLISHED, **outbox.EMPTIED
     )
-    erasing = [name for name, kind in KINDS.items() if kind.erases]
+    erasing = _erasing_kinds()
     if any(change.kind in erasing for change in changes):
         jobs.schedule(jobs.Kind.COMPACT, scope.id, seconds=settings.GREPPA_GRACE_SECONDS)
         Scope.objects.filter(id=scope.id).update(erasing=waiting.filter(kind__in=erasing).exists())

@@ -117,6 +117,26 @@ def test_quotas_count_what_is_waiting_and_deleting_makes_room(me, remote):
         documents.add_note(me, project.id, text="x")
 
 
+def test_an_org_has_a_quota_too(me, org):
+    project = scopes.create_scope(me, name="Project")
+    documents.add_note(me, project.id, text="Many words. " * 100)
+    org.own_storage_quota = 100
+    org.save()
+    with pytest.raises(TooLarge, match="quota"):
+        documents.add_note(me, org_scope(org).id, text="Many words. " * 100)
+    with pytest.raises(TooLarge, match="quota"):
+        scopes.transfer_scope(me, project.id, to=org)
+
+
+def test_an_export_leaves_out_what_is_deleted_though_no_worker_runs(me, remote):
+    gone, edited = (documents.add_note(me, "me", text=f"The {w} is marmalade.") for w in ("code", "word"))
+    work()
+    documents.delete_document(me, "me", gone.id)
+    documents.edit_note(me, "me", edited.id, text="The word is chutney.")
+    exported = b"".join(scopes.export_scope(me, "me").chunks)
+    assert b"armalad" not in exported and b"The word is chutney." in exported
+
+
 def test_previews_show_waiting_and_published_notes(me):
     published = documents.add_note(me, "me", text="Published.")
     work()

@@ -45,8 +45,10 @@ class Command(RemoteCommand):
         self.spared: list[Path] = []
 
         sent = self._match(folder)
-        for path, document_id in {} if options["no_wait"] else sent.items():
-            self._await(path, document_id)
+        if sent and not options["no_wait"]:
+            self.stdout.write("Waiting until they are indexed. That goes on if you press Ctrl-C.")
+            for path, document_id in sent.items():
+                self._await(path, document_id)
         outcomes = ("added", "updated", "removed", "unchanged", "skipped", "failed")
         self.stdout.write(", ".join(f"{self.counts[outcome]} {outcome}" for outcome in outcomes))
         if self.counts["failed"]:
@@ -145,11 +147,14 @@ class Command(RemoteCommand):
 
     def _await(self, path: str, document_id: str) -> None:
         try:
-            self.client.indexed(document_id, scope=self.scope, timeout=float("inf"))
+            document = self.client.indexed(document_id, scope=self.scope, timeout=float("inf"))
         except GreppaError as error:
             if error.code != "indexing_failed":
                 raise
             self._report("failed", path, error.message)
+        else:
+            for warning in document.warnings:
+                self._report("warning", path, warning)
 
     def _spare(self, path: Path, cause: str) -> None:
         self.spared.append(path)
@@ -158,7 +163,7 @@ class Command(RemoteCommand):
     def _report(self, outcome: str, path: str, cause: str = "") -> None:
         self.counts[outcome] += 1
         line = printable(_text(f"{outcome} {path}: {cause}" if cause else f"{outcome} {path}"))
-        (self.stderr if outcome == "failed" else self.stdout).write(line)
+        (self.stderr if outcome in ("failed", "warning") else self.stdout).write(line)
 
 
 def _text(value: str) -> str:

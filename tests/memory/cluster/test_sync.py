@@ -3,6 +3,9 @@ import shutil
 
 import pytest
 from django.core.management import CommandError, call_command
+from pypdf import PdfWriter
+
+from tests.support.memory import SAMPLES
 
 
 def test_sync_matches_a_folder_and_leaves_other_documents_alone(site, memory, tmp_path, capsys):
@@ -40,6 +43,12 @@ def test_sync_matches_a_folder_and_leaves_other_documents_alone(site, memory, tm
     assert "failed broken.pdf" in capsys.readouterr().err
     assert names() == ["broken.pdf", "edit.txt", "new.txt", "shared.txt", "theirs.txt"]
     assert memory.found("edited") and not memory.found("edit.txt") and not memory.found("gone.md")
+
+    partly = PdfWriter(clone_from=SAMPLES / "warranty.pdf")
+    partly.append(SAMPLES / "scan.pdf")
+    partly.write(tmp_path / "broken.pdf")
+    call_command("sync", str(tmp_path), "--url", site.url, "--key", site.key, "--scope", memory.id)
+    assert "warning broken.pdf: Scanned or picture-only pages were not read: 3." in capsys.readouterr().err
 
     shutil.rmtree(tmp_path)
     with pytest.raises(CommandError, match="not a folder"):
