@@ -12,7 +12,8 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 
 from chat import frames
 from chat.services import asking
-from chat.services.following import DATABASE_DOWN, answer_state, follow
+from chat.services.following import DATABASE_DOWN, follow
+from chat.services.looking import answer_state
 from chat.stream.handoff import State
 from chat.stream.subscriber import subscriber
 from greppa.accounts.actors import Actor

@@ -11,7 +11,8 @@ from django.conf import settings
 from django.http import StreamingHttpResponse
 from ninja import Header, Router
 
-from chat.services.following import answer_state, follow
+from chat.services.following import follow
+from chat.services.looking import answer_state
 from chat.stream.events import Event
 from greppa.accounts.authentication import ApiRequest
 from greppa.accounts.credentials import request_credentials

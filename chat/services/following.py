@@ -10,8 +10,8 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from redis import RedisError
 
-from chat.access import access_message, permitted_messages
-from chat.models import Role
+from chat.access import access_message
+from chat.services.looking import look_again
 from chat.stream import events, log
 from chat.stream.events import Cursor, Event
 from chat.stream.handoff import LOOK_SECONDS, Handoff, State
@@ -21,21 +21,10 @@ from chat.turn.finishing import retold
 from greppa.accounts.actors import Actor
 from greppa.accounts.credentials import Credentials
 from greppa.base.database import in_thread
-from greppa.base.errors import BadRequest, Refusal
-from greppa.base.text import missing
+from greppa.base.errors import Refusal
 from memory.references import reference, resolve
 
 DATABASE_DOWN = (OperationalError, InterfaceError)
-
-
-def answer_state(actor: Actor, message_id: UUID) -> State:
-    """Refuses unless the actor may follow the answer."""
-    rows = permitted_messages(actor).filter(id=message_id)
-    for role, is_open, last_event_id in rows.values_list("role", "is_open", "last_event_id"):
-        if role != Role.ASSISTANT:
-            raise BadRequest("That is a question. Follow its answer, whose id came with the acceptance.")
-        return State(closed=not is_open, last_event_id=last_event_id)
-    raise missing("message")
 
 
 async def follow(
@@ -70,12 +59,10 @@ class LiveFeed:
     async def state(self) -> State:
         # While Postgres is down no access can change, and the log may still have tokens to give.
         with suppress(TimeoutError, *DATABASE_DOWN):
-            return await asyncio.wait_for(in_thread(self._state), LOOK_SECONDS)
+            async with asyncio.timeout(LOOK_SECONDS):
+                self._actor, state = await look_again(self._credentials, self._message_id)
+            return state
         return State()
-
-    def _state(self) -> State:
-        self._actor = self._credentials.authenticate()
-        return answer_state(self._actor, self._message_id)
 
     async def logged(self, cursor: Cursor | None) -> list[Event] | None:
         try:

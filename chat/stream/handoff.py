@@ -78,7 +78,7 @@ class Handoff:
     async def follow(self, state: State, *, window: float) -> AsyncGenerator[list[Event]]:
         """Batches of events, up to an ending. An empty batch says only that the reading is alive."""
         feed, gate = self._feed, self._gate
-        heard = looked = feed.now()
+        heard, look_at = feed.now(), _next_look(feed.now())
         batch = await self._look(state)
         while True:
             yield batch
@@ -91,12 +91,11 @@ class Handoff:
                     events.error("stalled", f"The answer was silent for {window:g} seconds. Resume later.")
                 ]
                 return
-            arrivals = await feed.broadcasts(min(looked + LOOK_SECONDS, heard + window) - feed.now())
+            arrivals = await feed.broadcasts(min(look_at, heard + window) - feed.now())
             batch = [] if self._unplaced else gate.admit(arrivals or ())
-            due = feed.now() - looked >= LOOK_SECONDS
-            if not gate.ended and (due or gate.jumped or arrivals is None):
+            if not gate.ended and (feed.now() >= look_at or gate.jumped or arrivals is None):
                 batch += await self._look(await feed.state())
-                looked = feed.now()
+                look_at = _next_look(feed.now())
 
     async def _look(self, state: State) -> list[Event]:
         """`state` is older than this read of the log: if it is closed, a missing ending will never come."""
@@ -138,3 +137,8 @@ class Handoff:
             return None
         self._unplaced = gate.cursor = None
         return [events.reset("replay"), *gate.admit(everything)]
+
+
+def _next_look(now: float) -> float:
+    """The same moment for every reader, so that they can share a query."""
+    return (now // LOOK_SECONDS + 1) * LOOK_SECONDS

@@ -62,7 +62,7 @@ def close(answer: Message, lease: Lease, log: Appender, *last: Event) -> None:
     except LogClosed as closed:
         last_event_id = closed.ending
     save(answer, lease, is_open=False, lease_until=None, last_event_id=last_event_id)
-    queueing.start_next(answer.user_id)
+    queueing.start_next(answer)
     metrics.count(f"answers_{answer.status}")
     notify(answer.user_id, "message", conversation_id=answer.conversation_id, message_id=answer.id)
     if answer.status == Status.DONE and answer.conversation.needs_title:

@@ -6,13 +6,17 @@ from django.conf import settings
 from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Now
 from django.db.models.lookups import LessThan
+from redis import RedisError
 
 from chat.models import Message
 from chat.turn.lease import UNLEASED
+from greppa.base import redis
 from greppa.base.tasks import enqueue
 
 # A task that has not been taken up after this long is presumed lost. A second one is harmless.
 LOST_AFTER = timedelta(seconds=3)
+LOST_IN_BACKLOG_AFTER = timedelta(seconds=30)
+QUEUE = "generation"
 
 
 def startable() -> QuerySet[Message]:
@@ -30,14 +34,23 @@ def startable() -> QuerySet[Message]:
     return Message.objects.filter(UNLEASED, in_turn | Q(attempt__gt=0) | Q(cancel_requested=True))
 
 
-def start_next(user_id: int) -> None:
-    """Enqueues the answers that were waiting for one of this user's to end."""
-    _enqueue(startable().filter(user=user_id))
+def start_next(ended: Message) -> None:
+    """Enqueues the answers that were waiting for this one to end."""
+    queue = Q(user=ended.user_id) if settings.GREPPA_RATE_LIMITS else Q(conversation=ended.conversation_id)
+    _enqueue(startable().filter(queue))
 
 
 def requeue_lost() -> None:
     """Enqueues the answers whose task or worker has gone."""
-    _enqueue(startable().filter(Q(enqueued_at=None) | Q(enqueued_at__lt=Now() - LOST_AFTER)))
+    lost = Q(enqueued_at=None) | Q(enqueued_at__lt=Now() - LOST_AFTER)
+    try:
+        backlog = redis.client().llen(QUEUE)
+    except RedisError:
+        return  # Nothing could be enqueued either.
+    if backlog:
+        # Their tasks are most likely in that backlog, which copies would only lengthen.
+        lost &= Q(attempt__gt=0) | Q(enqueued_at=None) | Q(enqueued_at__lt=Now() - LOST_IN_BACKLOG_AFTER)
+    _enqueue(startable().filter(lost))
 
 
 def _enqueue(answers: QuerySet[Message]) -> None:

@@ -4,13 +4,14 @@ from socket import SO_RCVBUF, SOL_SOCKET
 from socket import socket as raw_socket
 
 import pytest
+from django.utils import timezone
 from redis import Redis
 from websockets.exceptions import ConnectionClosed
 
 from chat.consumers import MOST_FOLLOWED
 from chat.models import Message
 from chat.turn import queueing
-from greppa.base import limits
+from greppa.base import limits, redis
 from greppa.base.errors import RateLimited
 from greppa.client import Client
 from greppa.local.ports import free_port
@@ -117,3 +118,12 @@ def test_an_idle_socket_outlasts_the_timeouts_of_redis(live):
         hold.set()
         assert receive(connection)["data"] == {"text": " two"}
         assert before and subscribers() == before
+
+
+def test_the_sweep_does_not_lengthen_a_backlog(api, model):
+    ask(api)
+    redis.client().rpush(queueing.QUEUE, "another answer's task")
+    for waited, again in ((queueing.LOST_AFTER, False), (queueing.LOST_IN_BACKLOG_AFTER, True)):
+        Message.objects.filter(is_open=True).update(enqueued_at=(then := timezone.now() - 2 * waited))
+        queueing.requeue_lost()
+        assert (Message.objects.get(is_open=True).enqueued_at != then) == again
