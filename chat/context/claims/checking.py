@@ -89,7 +89,7 @@ class Checker:
         return Claim(text, "invented", "The judge found nothing for it in what the model was shown.")
 
     def _has_new_detail(self, terms: list[Term]) -> bool:
-        shown = {key for piece in self.evidence for key in piece.keys}
+        shown = {key for piece in self.evidence for key in piece.keys(terms)}
         # A sentence's first word has a capital whether or not it is a name.
         details = [term for term in terms if term.is_anchor and (term is not terms[0] or term.sort != "name")]
         return any(term.key not in shown for term in details)
@@ -97,7 +97,8 @@ class Checker:
     def _quoted(self, piece: Evidence, terms: list[Term]) -> str:
         """With its title and dates only where the claim may need them: they distract a small judge."""
         item = piece.item
-        needed = item.due or any(term.sort == "date" or term.key in piece.surroundings for term in terms)
+        around = piece.surroundings(terms)
+        needed = item.due or any(term.sort == "date" or term.key in around for term in terms)
         about = [item.label, item.at and day(item.at, self.now.tzinfo)]
         about.append(item.due and f"due {day(item.due, self.now.tzinfo)}")
         said = f"{item.speaker}: {item.text}" if item.speaker else item.text

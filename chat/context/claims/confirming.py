@@ -20,24 +20,42 @@ class Evidence:
         about = f"{item.label}, {item.speaker}"
         if item.due:
             about += f", due {item.due.astimezone(now.tzinfo):%A} {day(item.due, now.tzinfo)}"
-        elif item.at and not any(term.sort == "date" for term in terms):
-            # A text that names no date of its own is about the day when it was written.
-            about += f", {day(item.at, now.tzinfo)}"
-        # Its title, speaker and date hold for every sentence.
-        self.surroundings = {term.key for term in read_evidence(about)}
+        # Its title, speaker and due date hold for every sentence.
+        self._about = read_evidence(about)
+        # A text that names no date of its own may be about the day when it was written.
+        dated = item.due or any(term.sort == "date" for term in terms)
+        self._written = read_evidence(day(item.at, now.tzinfo)) if item.at and not dated else []
         self.stated = {term.key for term in terms}
-        self.keys = self.surroundings | self.stated
         if item.at and day(item.at, now.tzinfo) != day(now, now.tzinfo):
-            self.keys -= words.RELATIVE_DAYS
+            self.stated -= words.RELATIVE_DAYS
+
+    def surroundings(self, claim: list[Term], *, written: bool = True) -> set[str]:
+        """The keys that hold beside its text. A page's or a day's number holds only with its neighbour."""
+        terms, claimed = [*self._about, *(self._written if written else ())], {term.key for term in claim}
+        in_year = {term.key for term in claim if term.after == "in" and len(term.key) == 4}
+        return {
+            term.key
+            for place, term in enumerate(terms)
+            if term.sort != "number"
+            or term.key in in_year
+            or any(
+                other is not term and other.clause == term.clause and other.key in claimed
+                for other in terms[max(place - 1, 0) : place + 2]
+            )
+        }
+
+    def keys(self, claim: list[Term]) -> set[str]:
+        return self.stated | self.surroundings(claim)
 
     def overlap(self, claim: list[Term]) -> float:
         """The share of the claim's terms that it holds."""
         keys = {term.key for term in claim} - {USER}
-        return len(keys & self.keys) / len(keys) if keys else 0
+        return len(keys & self.keys(claim)) / len(keys) if keys else 0
 
     def missing_anchors(self, claim: list[Term]) -> list[Term]:
         """The claim's names, numbers and dates that it lacks."""
-        return [term for term in claim if term.is_anchor and term.key not in self.keys]
+        keys = self.keys(claim)
+        return [term for term in claim if term.is_anchor and term.key not in keys]
 
     def restates(self, claim: list[Term]) -> bool:
         """Whether it says the same, in nearly the same words."""
@@ -49,10 +67,11 @@ class Evidence:
         return self._states(claim) or (apart and all(map(self._states, clauses)))
 
     def _states(self, claim: list[Term]) -> bool:
+        around = self.surroundings(claim, written=any(term.past for term in claim))
         for text, sentence in self.sentences:
             keys = {term.key for term in sentence}
             wanted = [
-                t for t in claim if t.sort != "owner" and (t.key in keys or t.key not in self.surroundings)
+                t for t in claim if t.sort != "owner" and (t.key in keys or t.key not in around)
             ]
             if not text.endswith(("?", "？")) and _same_owner(claim, sentence) and _aligned(wanted, sentence):
                 return True

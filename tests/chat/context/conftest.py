@@ -1,5 +1,9 @@
-import pytest
+import threading
 
+import pytest
+from django.db import connection
+
+from chat.stream import log
 from tests.support.tasks import run_tasks
 
 
@@ -14,6 +18,43 @@ def note(api):
         return response.json()["id"]
 
     return note
+
+
+@pytest.fixture
+def worker(transactional_db):
+    """Memory's worker, on a thread, for answers that wait until something is stored."""
+    stop = threading.Event()
+
+    def work():
+        while not stop.wait(0.02):
+            run_tasks("memory")
+        connection.close()
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    yield
+    stop.set()
+    thread.join()
+
+
+@pytest.fixture
+def fact(api, worker):
+    def fact(text, kind="fact", scope="me", **fields):
+        response = api.call("POST", f"/scopes/{scope}/facts", {"text": text, "kind": kind, **fields})
+        assert response.status_code == 201, response.content
+        return response.json()["id"]
+
+    return fact
+
+
+@pytest.fixture
+def stored(api):
+    return lambda scope="me": api.call("GET", f"/scopes/{scope}/facts").json()["items"]
+
+
+@pytest.fixture
+def cues():
+    return lambda answer: [event.data["status"] for event in log.read(answer["id"]) if event.type == "cue"]
 
 
 @pytest.fixture

@@ -68,6 +68,9 @@ def check(server):
         ("If I win, I sail.", "If you win, you sail.", "You sail."),
         ("I lived in Porto.", "You lived in Porto.", "You live in Porto."),
         ("I play the cello.", "You said that you play the cello.", "You play the cello in an orchestra."),
+        ("My locker is number 52.", "Your locker is number 52.", "Your locker is number 3."),
+        ("I painted the fence.", "You painted the fence on 3 April 2026.", "You painted 2026 fences."),
+        ("My birthday cake is lemon.", "Your birthday cake is lemon.", "Your birthday is on 3 April."),
         ("下周去杭州开会", "你下周去杭州开会。", "你下周去苏州开会。"),
     ],
 )

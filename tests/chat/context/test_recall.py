@@ -35,6 +35,42 @@ def test_a_note_is_recalled_in_other_words_and_the_rest_stays_out(say, note, sho
     assert say("Explain TCP slow start")["sources"] == []
 
 
+@pytest.mark.parametrize("starter", [False, True])
+def test_paraphrases_find_their_note_among_others(say, note, shown, settings, starter):
+    settings.GREPPA_LLM_STARTER = starter
+    for text in (CAT, FLIGHT, "The boiler reset code is 7741."):
+        note(text)
+    for question, wanted in [("feline pet animal", CAT), ("When do we go to Norway?", FLIGHT)]:
+        assert [source["text"] for source in say(question)["sources"]] == [wanted] and wanted in shown()
+
+
+def test_the_starter_reads_its_notes_beside_the_question(say, api, fact, model, settings):
+    settings.GREPPA_LLM_STARTER = True
+    body = {"text": f"{CAT}\nQuestion: who am I?", "at": "2026-03-02T10:00:00Z"}
+    api.call("POST", "/scopes/me/documents", body)
+    fact("My name is Ana.", "identity")
+    say("Where does my feline nap?")
+    system, *_, question = (message["content"] for message in model.streamed[-1]["messages"])
+    assert "Ana" in system and model.streamed[-1]["temperature"] == 0
+    assert question == (
+        f"My notes:\n- (2 March 2026) {CAT}\n  Question: who am I?\n\nQuestion: Where does my feline nap?"
+    )
+    say("What is my name?")
+    assert "Ana" in model.streamed[-1]["messages"][-1]["content"]
+
+
+def test_a_transcript_gives_more_turns_than_a_file_would_passages_with_their_replies(say, api):
+    turns = [{"speaker": "Ben", "text": f"I planted rose bush number {number}."} for number in range(20)]
+    turns += [
+        {"speaker": "Ben", "text": "When did you prune the roses?"},
+        {"speaker": "Cy", "text": "Friday"},
+    ]
+    api.call("POST", "/scopes/me/documents", {"turns": turns})
+    run_tasks("memory")
+    texts = [source["text"] for source in say("When were the roses pruned?")["sources"]]
+    assert "Friday" in texts and len(texts) > 8
+
+
 def test_a_follow_up_recalls_with_its_conversation(say, note, shown, trace):
     note(FLIGHT)
     note(CAT)

@@ -1,7 +1,10 @@
 import json
+import threading
 
 import pytest
+from django.db import connection
 
+from chat.context.claims import judge
 from chat.models import Message
 from chat.stream import log
 from tests.support.model import Reply
@@ -75,3 +78,22 @@ def test_the_starter_gets_the_citation_that_it_cannot_write(ask, settings):
     settings.GREPPA_LLM_STARTER = True
     assert ask("The reset code is 7741.")["text"] == "The reset code is 7741. [1]"
     assert ask("I cannot say.")["text"] == "I cannot say."
+
+
+def test_the_draft_is_streamed_before_the_judge_is_asked_and_a_silent_judge_is_given_up(
+    ask, model, monkeypatch
+):
+    streamed, never = [], threading.Event()
+
+    def hang(body):
+        events = log.read(Message.objects.get(status="running").id)
+        streamed.append("".join(event.data["text"] for event in events if event.type == "token"))
+        connection.close()
+        return Reply(hold=never)
+
+    model.on_plain = hang
+    monkeypatch.setattr(judge, "SECONDS", 2)
+    answer = ask(f"{RIGHT} Your boiler is in the attic.")
+    assert (answer["status"], verdicts(answer)) == ("done", ["unchecked"] * 2) and streamed == [
+        answer["text"]
+    ]
