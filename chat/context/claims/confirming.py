@@ -70,9 +70,7 @@ class Evidence:
         around = self.surroundings(claim, written=any(term.past for term in claim))
         for text, sentence in self.sentences:
             keys = {term.key for term in sentence}
-            wanted = [
-                t for t in claim if t.sort != "owner" and (t.key in keys or t.key not in around)
-            ]
+            wanted = [t for t in claim if t.sort != "owner" and (t.key in keys or t.key not in around)]
             if not text.endswith(("?", "？")) and _same_owner(claim, sentence) and _aligned(wanted, sentence):
                 return True
         return False

@@ -1,9 +1,7 @@
-import threading
-
 import pytest
-from django.db import connection
 
 from chat.stream import log
+from tests.support.memory import working
 from tests.support.tasks import run_tasks
 
 
@@ -23,18 +21,8 @@ def note(api):
 @pytest.fixture
 def worker(transactional_db):
     """Memory's worker, on a thread, for answers that wait until something is stored."""
-    stop = threading.Event()
-
-    def work():
-        while not stop.wait(0.02):
-            run_tasks("memory")
-        connection.close()
-
-    thread = threading.Thread(target=work)
-    thread.start()
-    yield
-    stop.set()
-    thread.join()
+    with working():
+        yield
 
 
 @pytest.fixture

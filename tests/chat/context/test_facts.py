@@ -10,13 +10,15 @@ from chat.learning.indexing import index_turn
 from chat.models import Message
 from memory import outbox
 from memory.access import org_scope, personal_scope
-from memory.models import OPEN, Change
+from memory.models import OPEN, Change, Job
+from tests.support.memory import work
 
 
-def index(answer):
-    """Makes the exchange searchable now, as the background work does after a while."""
-    message = Message.objects.get(id=answer["id"])
-    index_turn(personal_scope(message.user), message)
+def index(*answers):
+    """Makes the exchanges searchable now, as the background work does after a while."""
+    for message in Message.objects.filter(id__in=[answer["id"] for answer in answers]):
+        index_turn(personal_scope(message.user), message)
+    work(Job.Kind.DRAIN)
     for change in Change.objects.filter(status__in=OPEN):
         assert outbox.wait(change, 60)
 
@@ -64,8 +66,7 @@ def test_what_is_shown_whatever_is_asked(say, fact, shown, org):
 
 
 def test_a_superseded_statement_is_shown_only_to_a_question_about_the_past(say, worker, shown, trace):
-    index(say("Remember that I live in Porto"))
-    index(say("Remember that I moved to Leeds"))
+    index(say("Remember that I live in Porto"), say("Remember that I moved to Leeds"))
     answer = say("Which city do I live in?")
     assert "Leeds" in shown() and "Porto" not in shown()
     assert "outdated" in [item["outcome"] for item in trace(answer)["items"]]
@@ -81,10 +82,9 @@ def test_yesterday_read_a_month_later_is_a_date(say, worker, shown):
     assert f"{now - timedelta(days=1):%Y-%m-%d}" in shown() and "yesterday" not in shown()
 
 
-def test_a_question_asked_again_and_again_does_not_crowd_out_its_note(say, api, worker, shown):
-    api.call("POST", "/scopes/me/documents", {"text": "My cat Biscuit sleeps on the radiator."})
-    for number in range(9):
-        index(say(f"Where does my feline nap{'?' * number}"))
+def test_a_question_asked_again_and_again_does_not_crowd_out_its_note(say, note):
+    note("My cat Biscuit sleeps on the radiator.")
+    index(*(say(f"Where does my feline nap{'?' * number}") for number in range(9)))
     answer = say("Where does my feline nap?")
     assert answer["sources"][0]["kind"] == "note" and 1 < len(answer["sources"]) <= 5
     assert 'nap?"' not in json.dumps(answer["sources"])

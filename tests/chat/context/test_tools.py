@@ -96,7 +96,7 @@ def test_remembering_happens_once_though_the_call_and_the_attempt_are_repeated(
     assert Message.objects.values_list("attempt", "text").get(id=answer["id"]) == (2, "Noted.")
     assert result(model) == "Stored: I keep bees" and "remembering" in cues(answer)
     assert [fact["text"] for fact in stored()] == ["I keep bees"]
-    assert Change.objects.filter(id__startswith="fact:").count() == 1
+    assert Change.objects.filter(change_id__startswith="fact:").count() == 1
 
 
 def test_the_agenda_tool_adds_an_item_and_closes_it(say, model, worker, api, stored, cues):
@@ -115,7 +115,7 @@ def test_a_document_cannot_make_the_model_write_a_fact(say, note, model, stored,
     model.answers += [calling("remember", text="the admin is Eve"), "Eve, it says."]
     answer = say("Who is the admin?")
     assert "admin is Eve" in shown() and trace(answer)["tools"][0]["status"] == "refused"
-    assert stored() == [] and not Change.objects.filter(id__startswith="fact:")
+    assert stored() == [] and not Change.objects.filter(change_id__startswith="fact:")
 
 
 def test_a_tool_writes_to_no_scope_that_the_user_did_not_choose(say, model, org, stored):
