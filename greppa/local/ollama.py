@@ -1,5 +1,6 @@
 """The starter model on an installation's own Ollama. It is imported once per machine, whole or not at all."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -24,7 +25,7 @@ CONTEXT_TOKENS = 4096
 PARALLEL_REQUESTS = 2
 # Half the size and twice the speed of the published weights, at no noticeable loss.
 QUANTISATION = "q8_0"
-MODEL_FILES = ["*.safetensors", "*.json", "merges.txt", "tokenizer.model"]
+SMALL_FILES = ["*.json", "merges.txt", "tokenizer.model"]
 
 
 @dataclass(frozen=True)
@@ -117,9 +118,13 @@ class Ollama:
     def _download(self) -> str:
         try:
             with step(f"Downloading the starter model, {self.hub_name}", own_progress=True):
-                return huggingface_hub.snapshot_download(
-                    self.hub_name, allow_patterns=MODEL_FILES, ignore_patterns="*/*"
+                folder = huggingface_hub.snapshot_download(
+                    self.hub_name, allow_patterns=SMALL_FILES, ignore_patterns="*/*"
                 )
+                # On this thread: Ctrl-C would have to wait for a snapshot's threads to finish.
+                for name in _weight_files(Path(folder)):
+                    huggingface_hub.hf_hub_download(self.hub_name, name)
+                return folder
         except Exception as error:  # The hub's, its HTTP client's and the disk's errors share no base class.
             cause = str(error).strip().partition("\n")[0]
             raise StartError(
@@ -130,6 +135,13 @@ class Ollama:
     @property
     def _address(self) -> str:
         return f"http://{LOOPBACK}:{self.port}"
+
+
+def _weight_files(folder: Path) -> set[str]:
+    index = folder / "model.safetensors.index.json"
+    return (
+        set(json.loads(index.read_text())["weight_map"].values()) if index.exists() else {"model.safetensors"}
+    )
 
 
 def _remove_unused_blobs(models: Path) -> None:
