@@ -1,6 +1,8 @@
 import io
+import re
 import socket
 
+import psycopg
 import pytest
 from django.core.management import call_command
 from django.db import connection
@@ -8,6 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from greppa.accounts.setup import setup_path
 from greppa.local.errors import StartError
+from tests.support.installation import run_greppa
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -45,3 +48,13 @@ def test_an_embedding_server_that_is_down_is_a_warning(settings, capsys):
         settings.GREPPA_EMBED_BASE_URL = f"http://127.0.0.1:{reserved.getsockname()[1]}/v1"
         assert "first account" in prepare()
     assert "Warning: The embedding server" in capsys.readouterr().err
+
+
+def test_a_database_that_its_user_may_not_change_is_named(postgres, tmp_path):
+    url = postgres.create_database()
+    with psycopg.connect(url) as owner:
+        owner.execute("CREATE ROLE guest LOGIN PASSWORD 'guest'")
+    env = {"GREPPA_HOME": str(tmp_path), "REDIS_URL": "redis://unused"}
+    env["DATABASE_URL"] = re.sub("//.*@", "//guest:guest@", url)
+    last = run_greppa("prepare", env=env, check=False).stderr.splitlines()[-1]
+    assert last.startswith("greppa: The database could not be migrated: permission denied for schema public")

@@ -2,7 +2,8 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser, call_command
-from django.db import connection
+from django.db import DatabaseError, connection
+from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.loader import MigrationLoader
 
 from greppa.accounts.setup import setup_path
@@ -23,12 +24,22 @@ class Command(BaseCommand):
         if errors := check_object_store():
             raise StartError(f"{errors[0].msg} {errors[0].hint}")
         with step("Migrating the database"):
-            refuse_newer_database()
-            call_command("migrate", verbosity=0, interactive=False)
+            migrate()
         with step("Loading the embedding model", own_progress=True):
             try_embedder()
         if path := setup_path():
             self.stdout.write(f"Create the first account at {settings.GREPPA_PUBLIC_URL or address}{path}")
+
+
+def migrate() -> None:
+    try:
+        refuse_newer_database()
+        call_command("migrate", verbosity=0, interactive=False)
+    except (DatabaseError, MigrationSchemaMissing) as error:
+        cause = str(error.__context__ or error).partition("\n")[0]
+        raise StartError(
+            f"The database could not be migrated: {cause}. Greppa needs one of its own, owned by its user."
+        ) from error
 
 
 def refuse_newer_database() -> None:
