@@ -25,7 +25,7 @@ RENEW_SECONDS = 0.25
 # How long an attempt whose lease has run out waits for Postgres to say whether it is still current.
 DOUBT_SECONDS = 10
 
-UNLEASED = Q(is_open=True) & (Q(lease_until=None) | Q(lease_until__lt=Now()))
+_UNLEASED = Q(is_open=True) & (Q(lease_until=None) | Q(lease_until__lt=Now()))
 
 _RENEW = """
 UPDATE chat_message SET lease_until = statement_timestamp() + %s
@@ -86,7 +86,7 @@ def claim(answer: Message) -> Lease | None:
     """Starts the next attempt, unless the row has a live lease or has moved on since it was read."""
     since = time.monotonic()
     status = answer.status if answer.is_finished else Status.RUNNING
-    row = Message.objects.filter(UNLEASED, id=answer.id, attempt=answer.attempt, status=answer.status)
+    row = Message.objects.filter(_UNLEASED, id=answer.id, attempt=answer.attempt, status=answer.status)
     if not row.update(attempt=answer.attempt + 1, status=status, lease_until=Now() + _duration()):
         return None
     answer.attempt, answer.status = answer.attempt + 1, status

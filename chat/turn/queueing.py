@@ -3,13 +3,12 @@
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BooleanField, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
-from django.db.models.lookups import LessThan
 from redis import RedisError
 
 from chat.models import Message
-from chat.turn.lease import UNLEASED
 from greppa.base import redis
 from greppa.base.tasks import enqueue
 
@@ -18,20 +17,27 @@ LOST_AFTER = timedelta(seconds=3)
 LOST_IN_BACKLOG_AFTER = timedelta(seconds=30)
 QUEUE = "generation"
 
+# In SQL, because building it with the ORM takes longer than running it, on the way to every first token.
+_STARTABLE = """
+chat_message.is_open
+AND (chat_message.lease_until IS NULL OR chat_message.lease_until < statement_timestamp())
+AND (chat_message.attempt > 0 OR chat_message.cancel_requested OR (
+    SELECT count(*) < %s
+        AND count(*) FILTER (WHERE earlier.conversation_id = chat_message.conversation_id) = 0
+    FROM chat_message AS earlier
+    WHERE earlier.is_open AND earlier.user_id = chat_message.user_id
+        AND earlier.created_at < chat_message.created_at
+))
+"""
+
 
 def startable() -> QuerySet[Message]:
     """Answers that no worker holds and whose turn has come.
 
     A user's answers are accepted one at a time, so their order is fixed and needs no lock here.
     """
-    earlier = Message.objects.filter(
-        is_open=True, user=OuterRef("user"), created_at__lt=OuterRef("created_at")
-    )
-    in_turn = Q(~Exists(earlier.filter(conversation=OuterRef("conversation"))))
-    if settings.GREPPA_RATE_LIMITS:
-        ahead = Subquery(earlier.values(count=Func("id", function="count", output_field=IntegerField())))
-        in_turn &= Q(LessThan(ahead, settings.GREPPA_RUNNING_ANSWERS))
-    return Message.objects.filter(UNLEASED, in_turn | Q(attempt__gt=0) | Q(cancel_requested=True))
+    most = settings.GREPPA_RUNNING_ANSWERS if settings.GREPPA_RATE_LIMITS else 2**31
+    return Message.objects.filter(RawSQL(_STARTABLE, [most], output_field=BooleanField()))
 
 
 def start_next(ended: Message) -> None:

@@ -1,9 +1,8 @@
-"""The models that this installation offers. Each call reads them afresh, in one query."""
+"""The models that this installation offers. Each call reads them afresh."""
 
 from dataclasses import dataclass, field, replace
 
 from django.conf import settings
-from django.db.models import Subquery
 
 from greppa.base.errors import BadRequest, Unavailable
 from greppa.providers.encryption import decrypt
@@ -34,20 +33,14 @@ def _load() -> _Catalog:
     catalog = _Catalog()
     if own := environment_model():
         catalog.specs[own.name] = own
-    default = background = ""
-    for row in LanguageModel.objects.select_related("provider").annotate(
-        default=_chosen(Purpose.DEFAULT), background=_chosen(Purpose.BACKGROUND)
-    ):
+    for row in LanguageModel.objects.select_related("provider"):
         catalog.specs[row.name] = spec_of(row)
         catalog.encrypted_keys[row.name] = row.provider.encrypted_key
-        default, background = row.default, row.background
+    chosen = dict(ModelChoice.objects.values_list("purpose", "name")) if len(catalog.specs) > 1 else {}
+    default, background = chosen.get(Purpose.DEFAULT, ""), chosen.get(Purpose.BACKGROUND, "")
     catalog.default = default if default in catalog.specs else next(iter(catalog.specs), "")
     catalog.background = background if background in catalog.specs else catalog.default
     return catalog
-
-
-def _chosen(purpose: Purpose) -> Subquery:
-    return Subquery(ModelChoice.objects.filter(purpose=purpose).values("name"))
 
 
 def spec_of(row: LanguageModel) -> ModelSpec:

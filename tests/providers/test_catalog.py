@@ -33,7 +33,7 @@ def test_a_model_is_added_beside_the_environments_and_chosen_with_no_restart(
 ):
     assert catalog.find_model().name == catalog.background_model().name == model.name
     admin.post(PAGE, {"default": "big", "background": model.name})
-    with django_assert_num_queries(1):
+    with django_assert_num_queries(2):
         big = catalog.find_model()
     assert (big.remote_name, big.base_url, big.api_key) == ("big-1", model.url, KEY)
     assert (big.context, big.tools, big.revise, big.tokenizer) == (32000, True, False, "org/big")

@@ -1,3 +1,4 @@
+import os
 from typing import Any
 
 from django.core.management import BaseCommand
@@ -10,6 +11,8 @@ MEMORY_THREADS = 8
 BACKGROUND_THREADS = 2
 # An import can take many minutes. With two threads, one person's does not hold up everyone's.
 IMPORT_THREADS = 2
+# On a machine that it shares with them, this work gives the processor up to answers and pages.
+NICENESS = 5
 
 
 class Command(BaseCommand):
@@ -17,6 +20,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, **options: Any) -> None:
+        os.nice(NICENESS)
         work(
             "memory",
             threads={"memory": MEMORY_THREADS, "background": BACKGROUND_THREADS, "imports": IMPORT_THREADS},
