@@ -47,7 +47,9 @@ def added(request: HttpRequest, ref: str) -> HttpResponse:
         found = recall.search(actor, [ref], query, FOUND_PASSAGES, facts=FOUND_FACTS)
         context |= {"query": query, "hits": _worth_showing(found), "warnings": found.warnings}
     else:
-        context |= _listed(request, actor, context["scope"], kinds=None) | _unindexed(context["scope"])
+        # Counted first: the page goes on polling by this count, so it must not be newer than the list.
+        context |= _unindexed(context["scope"])
+        context |= _listed(request, actor, context["scope"], kinds=None)
     return render(request, "memory/added.html", context)
 
 

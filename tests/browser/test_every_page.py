@@ -25,21 +25,25 @@ def nap(cat):  # {LONG}
 
 > - a quoted list
 """
+DEEP_PAGES = ("/settings/models/", "/teams//", "/messages//why/", "/memory//facts//edit/")
+SERIOUS = """async ([within, options]) => {
+    const {violations} = await axe.run(within, {resultTypes: ["violations"], preload: false, ...options});
+    const serious = violations.filter(({impact}) => ["serious", "critical"].includes(impact));
+    return serious.map(({id, nodes}) => `${id} at ${nodes[0].html}`);
+}"""
 SIDEWAYS = """() => [
     ...document.querySelectorAll("html, .page-scroller, .thread-scroller, .chat, .topbar, .panel-body"),
 ].filter(each => each.scrollWidth > each.clientWidth).map(each => each.className || each.tagName)"""
 
 
-def findings(page):
+def findings(page, within="html"):
     """What is wrong with the page as it is now."""
     found = []
+    if page.evaluate("typeof axe") == "undefined":
+        page.evaluate(Axe().axe_script)
     for scheme, options in (("light", {}), ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]})):
         page.emulate_media(color_scheme=scheme)
-        for violation in (
-            Axe().run(page, options={"resultTypes": ["violations"], **options}).response["violations"]
-        ):
-            if violation["impact"] in ("serious", "critical"):
-                found.append(f"{scheme}: {violation['id']} at {violation['nodes'][0]['html'][:200]}")
+        found += [f"{scheme}: {violation}" for violation in page.evaluate(SERIOUS, [within, options])]
     page.set_viewport_size(PHONE["viewport"])
     found += [f"{name} scrolls sideways" for name in page.evaluate(SIDEWAYS)]
     page.set_viewport_size(DESKTOP["viewport"])
@@ -65,7 +69,8 @@ def test_every_page_that_links_lead_to(people, model, site):
     seen, found = set(map(shape, waiting)), []
     while waiting:
         page.goto(waiting.pop())
-        found += findings(page)
+        # The sidebar is the same on every page, and the test below checks it.
+        found += findings(page, within="main")
         for url in page.evaluate("[...document.links].filter(link => !link.download).map(link => link.href)"):
             # Django's admin and the API's documentation are pages of other projects.
             ours = url.startswith(site.url) and not re.match("/(admin|api)/", url.removeprefix(site.url))
@@ -73,7 +78,7 @@ def test_every_page_that_links_lead_to(people, model, site):
                 seen.add(shape(url))
                 waiting.append(url)
     assert found == []
-    assert {f"{site.url}{path}" for path in ("/settings/models/", "/teams//", "/messages//why/")} <= seen
+    assert {f"{site.url}{path}" for path in DEEP_PAGES} <= seen
 
 
 @pytest.mark.parametrize("path", ["/accounts/login/", "/accounts/signup/", "/accounts/password/reset/"])

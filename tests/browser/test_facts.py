@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.person import ask, button, finished, prompt
+from tests.support.processes import wait_until
 
 
 def rows(page):
@@ -83,3 +84,23 @@ def test_the_agenda_is_in_order_and_in_the_persons_own_time_zone(people):
     expect(remembered(chat)).to_contain_text("On the agenda")
     page.reload()
     expect(page.get_by_role("list", name="To do").get_by_role("listitem")).to_contain_text(["ferns", "lease"])
+
+
+def test_a_fact_in_passing_appears_by_itself_and_an_episode_leads_to_its_turns(ana, site):
+    page = ana.open()
+    for question in ("Which plants suit a dark balcony?", "I live in Leeds. How often do ferns need water?"):
+        ask(page, question)
+        finished(page)
+    expect(remembered(page)).to_contain_text("I live in Leeds")
+
+    def summarised():
+        """Spares the wait for the chat to have been quiet."""
+        chat = page.url.split("/")[-2]
+        site.sql("UPDATE learning_lesson SET due_at = now() WHERE conversation_id = %s", chat)
+        return site.sql("SELECT id FROM memory_document WHERE origin = %s AND kind = 'episode'", chat)
+
+    wait_until(summarised, "the episode", interval=0.5)
+    episode = ana.open("/memory/me/chats/")
+    episode.get_by_role("link", name="Conversation of").click()
+    episode.get_by_role("link", name="Turn 2").click()
+    expect(episode.locator(".question:target")).to_contain_text("How often do ferns need water?")
