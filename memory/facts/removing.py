@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from greppa.accounts.actors import Actor
+from greppa.base.notices import notify
 from memory import outbox
 from memory.access import ScopeRef, access_scope
 from memory.changes import DELETE_DOCUMENT, DELETE_FACTS
@@ -61,4 +62,8 @@ def _remove(scope: Scope, facts: list[ScopeFact], seconds: float) -> bool:
         for fact in facts:
             withdraw_turn(current, fact)
         change = outbox.append(current, DELETE_FACTS, {"ids": [fact.id for fact in facts]})
+        # The conversations that they came from stop showing them, in every tab.
+        for origin in {fact.origin for fact in facts if fact.origin}:
+            if scope.user_id:
+                notify(scope.user_id, "remembered", conversation_id=origin)
     return outbox.wait(change, seconds)

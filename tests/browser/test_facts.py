@@ -100,6 +100,7 @@ def test_a_fact_in_passing_appears_by_itself_and_an_episode_leads_to_its_turns(a
         return site.sql("SELECT id FROM memory_document WHERE origin = %s AND kind = 'episode'", chat)
 
     wait_until(summarised, "the episode", interval=0.5)
+    ana.add_note("A note is published at once, and takes the waiting episode with it.")
     episode = ana.open("/memory/me/chats/")
     episode.get_by_role("link", name="Conversation of").click()
     episode.get_by_role("link", name="Turn 2").click()
