@@ -113,7 +113,7 @@ def export_everything(request: ApiRequest) -> Attachment:
     return Attachment(export_account(request.auth), ZIP)
 
 
-@router.delete("/account", response=replies(204, None))
+@router.post("/account/delete", response=replies(204, None))
 def delete_account(request: ApiRequest, body: Confirmation) -> Status[None]:
     """Erases the account and all that it owns, for good."""
     erasure.delete_own_account(actor=request.auth, username=body.username, password=body.password)

@@ -122,6 +122,9 @@ def _embed_what_fits(entries: list[_Entry]) -> None:
     texts: list[str] = []
     rows: list[tuple[_Entry, slice]] = []
     room = PROMPT_CHARACTERS
+    if sum(entry.change.size for entry in entries if not entry.change.hurried) > room:
+        # A batch of an import needs the embedding job anyway, so nothing waits here for a part of it.
+        entries = [entry for entry in entries if entry.change.hurried]
     for entry in sorted(entries, key=lambda entry: (not entry.change.hurried, entry.change.size)):
         if entry.change.size > 2 * room:
             continue
