@@ -13,7 +13,7 @@ import apsw
 from memory.store import revisions, snapshot, vectors
 from memory.store.snapshot import Snapshot
 
-# Room for about 480,000 passages with the default model.
+# Room for about 460,000 passages with the default model.
 DEFAULT_MAX_BYTES = 200_000_000
 # Covers the pauses of a conversation, and bounds how long a deleted passage's vector stays in memory.
 DEFAULT_IDLE_SECONDS = 180.0
@@ -57,16 +57,23 @@ class HotCache:
         return found
 
     def _build(self, db: apsw.Connection, ancestors: list[bytes]) -> Snapshot:
-        space = vectors.stored_space(db)
-        passages = db.execute("SELECT count(*) FROM passage_index_docsize").get
-        fits = space is not None and passages * (snapshot.ROW_BYTES + space.dimension) <= self.max_bytes
-        dimension = space.dimension if space and fits else None
         for ancestor in ancestors:
-            earlier = self._get(ancestor)
-            if earlier is not None and (earlier.blocks is not None) == fits:
-                removed = revisions.removed_since(db, ancestor)
-                return snapshot.advance(db, earlier, removed, dimension=dimension)
-        return snapshot.load(db, dimension=dimension)
+            if (earlier := self._get(ancestor)) is not None:
+                dimension = self._held_dimension(db, len(earlier), earlier.last_id)
+                if (dimension is None) == (earlier.blocks is None):
+                    removed = revisions.removed_since(db, ancestor)
+                    return snapshot.advance(db, earlier, removed, dimension=dimension)
+        return snapshot.load(db, dimension=self._held_dimension(db, 0, 0))
+
+    def _held_dimension(self, db: apsw.Connection, known: int, last_id: int) -> int | None:
+        """The vectors' dimension, if those of the `known` passages and all later ones fit the budget."""
+        space = vectors.stored_space(db)
+        passages = (
+            known + db.execute("SELECT count(*) FROM passage_index_docsize WHERE id > ?", (last_id,)).get
+        )
+        if space is None or passages * (snapshot.ROW_BYTES + space.dimension) > self.max_bytes:
+            return None
+        return space.dimension
 
     def _get(self, token: bytes) -> Snapshot | None:
         with self._lock:

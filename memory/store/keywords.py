@@ -69,7 +69,7 @@ def match(
     terms = []
     for stems in wanted:
         holders, counts = _occurrences(db, table, stems)
-        rows = ids.searchsorted(holders).clip(max=len(ids) - 1)
+        rows = np.minimum(ids.searchsorted(holders), len(ids) - 1)
         known = ids[rows] == holders
         rows, counts = rows[known], counts[known]
         weights = saturate(counts, sizes[rows] / mean_size) * np.float32(rarity(len(rows), len(ids)))

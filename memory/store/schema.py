@@ -64,8 +64,8 @@ MIGRATIONS = (
 FORMAT_VERSION = len(MIGRATIONS)
 
 
-def connect(name: str, flags: int = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE) -> apsw.Connection:
-    db = apsw.Connection(name, flags=flags)
+def connect(name: str) -> apsw.Connection:
+    db = apsw.Connection(name)
     db.enable_load_extension(True)
     db.load_extension(sqlite_vec.loadable_path())
     db.enable_load_extension(False)
@@ -79,7 +79,8 @@ def open_file(path: Path, *, writable: bool) -> tuple[apsw.Connection, int]:
             db = connect(str(path))
         else:
             flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-            db = connect(f"{path.absolute().as_uri()}?immutable=1", flags)
+            # A reader takes vectors from sqlite-vec's plain tables, and is spared loading the extension.
+            db = apsw.Connection(f"{path.absolute().as_uri()}?immutable=1", flags)
     except apsw.CantOpenError as error:
         raise InvalidFile("The scope's file cannot be opened.") from error
     try:

@@ -59,6 +59,10 @@ class Snapshot:
         return self.columns["id"]
 
     @property
+    def last_id(self) -> int:
+        return int(self.ids[-1]) if len(self) else 0
+
+    @property
     def nbytes(self) -> int:
         held = sum(block.rows.nbytes + block.scales.nbytes for block in self.blocks or ())
         return held + sum(column.nbytes for column in self.columns.values())
@@ -81,14 +85,13 @@ def advance(
     db: apsw.Connection, earlier: Snapshot, removed: list[range], *, dimension: int | None
 ) -> Snapshot:
     """The snapshot of `db`, made from an ancestor's by reading only the passages added since."""
-    last = int(earlier.ids[-1]) if len(earlier) else 0
     kept = _without(earlier, removed) if removed else earlier
     speakers = dict(kept.speakers)
     rows = db.execute(
         f"""SELECT p.id, p.id - d.first, d.last - d.first + 1, p.size, d.kind, coalesce(d.at, {NO_TIME}),
             CASE d.kind WHEN 'transcript' THEN p.speaker END, p.traits, p.size - length(d.title)
         FROM passages p JOIN documents d ON d.first = p.document WHERE p.id > ? ORDER BY p.id""",
-        (last,),
+        (earlier.last_id,),
     )
     parts = [kept.columns]
     blocks = list(kept.blocks or ())

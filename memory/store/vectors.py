@@ -109,24 +109,28 @@ def delete(db: apsw.Connection, ids: range) -> None:
 def read(db: apsw.Connection, ids: Ids, dimension: int) -> Bytes:
     """The vectors of the ascending `ids`, with zeros for a passage that has none.
 
-    Whole chunks are read from vec0's own tables, since asking it for each row is many times slower.
+    Whole chunks are read from vec0's own tables, since asking it for each row is many times slower. The
+    join's `+` lets SQLite use the index of a column that has no type.
     """
-    matrix = np.zeros((len(ids), dimension), dtype=np.int8)
     if not len(ids):
-        return matrix
+        return np.zeros((0, dimension), dtype=np.int8)
     chunks = db.execute(
         """SELECT c.validity, c.rowids, v.vectors
-        FROM vectors_chunks c JOIN vectors_vector_chunks00 v ON v.rowid = c.chunk_id
+        FROM vectors_chunks c CROSS JOIN vectors_vector_chunks00 v ON v.rowid = +c.chunk_id
         WHERE c.chunk_id IN (SELECT chunk_id FROM vectors_rowids WHERE rowid IN carray(?))""",
         (apsw.carray(ids),),
     ).fetchall()
-    if chunks:
-        validity, rowids, values = (b"".join(column) for column in zip(*chunks, strict=True))
-        stored = np.frombuffer(rowids, dtype="<i8")
-        rows = np.searchsorted(ids, stored).clip(max=len(ids) - 1)
-        valid = np.unpackbits(np.frombuffer(validity, dtype=np.uint8), bitorder="little").view(bool)
-        wanted = valid & (ids[rows] == stored)
-        matrix[rows[wanted]] = np.frombuffer(values, dtype=np.int8).reshape(-1, dimension)[wanted]
+    if not chunks:
+        return np.zeros((len(ids), dimension), dtype=np.int8)
+    validity, rowids, values = (b"".join(column) for column in zip(*chunks, strict=True))
+    stored = np.frombuffer(rowids, dtype="<i8")
+    rows = np.minimum(ids.searchsorted(stored), len(ids) - 1)
+    valid = np.unpackbits(np.frombuffer(validity, dtype=np.uint8), bitorder="little").view(bool)
+    wanted = np.flatnonzero(valid & (ids[rows] == stored))
+    slots = np.full(len(ids), -1)
+    slots[rows[wanted]] = wanted
+    matrix = np.frombuffer(values, dtype=np.int8).reshape(len(stored), dimension).take(slots, axis=0)
+    matrix[slots < 0] = 0
     return matrix
 
 
