@@ -144,7 +144,8 @@ def main() -> int:
         parser.error("give --locomo, --perlfaq or both")
     with Installation(env={"GREPPA_RATE_LIMITS": "false"}) as site:
         site.start_all(generation=0)
-        return 0 if all([measure(site, path) for measure, path in measures if path]) else 1  # noqa: C419
+        reached = [measure(site, path) for measure, path in measures if path]
+    return 0 if all(reached) else 1
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ class Embedder(Protocol):
 
 
 def download(model: str = DEFAULT_MODEL) -> Path:
-    """The folder that holds a model, fetched from the hub if need be. Once it is there, no request is made."""
+    """The folder that holds a model, fetched from the hub if need be. Once it is there, nothing is sent."""
     folder = Path(model).expanduser()
     if folder.is_dir():
         return folder
@@ -121,9 +121,8 @@ class _OnnxModel:
         tokens[mask] = np.concatenate(batch)
         known = {"input_ids": tokens, "attention_mask": mask.astype(np.int64), "token_type_ids": tokens * 0}
         try:
-            output = self.session.run(None, {put.name: known[put.name] for put in self.session.get_inputs()})[
-                0
-            ]
+            inputs = {put.name: known[put.name] for put in self.session.get_inputs()}
+            output = self.session.run(None, inputs)[0]
         except Exception as error:
             raise EmbeddingError(f"The embedding model failed ({type(error).__name__}).") from error
         if output.ndim == 3:

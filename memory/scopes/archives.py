@@ -53,6 +53,7 @@ def export_file(scope: Scope, destination: Path, *, by: User | None = None) -> N
             destination.write_bytes(b"")
     with store.Writer(destination) as writer:
         erase(writer)
+    store.make_portable(destination)
     audit.record(by, scope, "exported")
 
 

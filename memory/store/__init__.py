@@ -21,7 +21,7 @@ from memory.store.records import (
     Unembedded,
 )
 from memory.store.schema import FORMAT_VERSION
-from memory.store.writer import Writer, adopt
+from memory.store.writer import Writer, adopt, make_portable
 
 __all__ = [
     "DOCUMENT_KINDS",
@@ -48,5 +48,6 @@ __all__ = [
     "embedding_texts",
     "fuse",
     "hot_cache",
+    "make_portable",
     "validate",
 ]

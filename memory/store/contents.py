@@ -1,4 +1,7 @@
-"""The look-ups that a reader and a writer share. A writer sees its own changes in them."""
+"""The look-ups that a reader and a writer share.
+
+A writer sees its own changes in them, except that the counts leave out passages added in the same write.
+"""
 
 import json
 from collections.abc import Collection, Sequence

@@ -18,8 +18,9 @@ from memory.store.snapshot import Snapshot
 from memory.store.vectors import Floats
 from memory.store.words import Query
 
-# If no more passages than this hold every word of the query, it is a look-up: a name, a number, an address.
-LOOK_UP = 3
+# A short query whose words few passages hold is a look-up: a name, a number, an address.
+LOOK_UP_WORDS = 3
+LOOK_UP_PASSAGES = 3
 # A longer period, such as "in 2024", is more often what a document is about than when it was written.
 LONGEST_WRITING_DAYS = 31
 
@@ -39,8 +40,8 @@ def search(
     if vector is not None:
         similarities, near = nearest.scan(db, snapshot, vector, depth, allowed)
     rankings = [best(matches.scores, depth, above=0).tolist(), near]
-    if len(complete := matches.complete()) <= LOOK_UP:
-        rankings.append(complete[best(matches.scores[complete], LOOK_UP)].tolist())
+    if len(query.text.split()) <= LOOK_UP_WORDS and len(complete := matches.complete()) <= LOOK_UP_PASSAGES:
+        rankings.append(complete[best(matches.scores[complete], LOOK_UP_PASSAGES)].tolist())
 
     nearness = None
     if named := periods.named(query.text, now.date()):
@@ -53,8 +54,11 @@ def search(
     spoken = snapshot.columns["spoken"]
     if (places := spoken[rows]).any():
         scores = turns.score(snapshot, query, matches, similarities, nearness)
-        scores[~(spoken if allowed is None else spoken & allowed)] = -np.inf
-        rows[places] = best(scores, int(places.sum()))
+        if len(rows) < limit:  # these are all that match, so none gives way to a neighbour
+            rows[places] = rows[places][best(scores[rows[places]], limit)]
+        else:
+            scores[~(spoken if allowed is None else spoken & allowed)] = -np.inf
+            rows[places] = best(scores, int(places.sum()))
 
     fields = documents.passage_fields(db, ids[rows].tolist())
     return [

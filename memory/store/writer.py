@@ -271,6 +271,14 @@ class Writer(Contents):
                 self.put_fact(fact, np.frombuffer(blob, dtype=np.int8) if blob else None, model)
 
 
+def make_portable(path: Path | str) -> None:
+    """Let an SQLite older than 3.42 search a copy. The first erasure from an index locks those out."""
+    with Writer(path) as writer, writer.change():
+        for index in ("passage_index", "fact_index"):
+            if writer._db.execute(f"SELECT v FROM {index}_config WHERE k = 'version'").get != 4:
+                writer._db.execute(f"INSERT INTO {index}({index}) VALUES ('rebuild')")
+
+
 def adopt(path: Path | str) -> None:
     """Validate a file from outside, and make it fit to stand as a scope's file here.
 
