@@ -19,7 +19,8 @@ def measure(run: Run) -> list[Figure]:
         prompt = person.prompt(case["question"], model)
         shown = [source.text for source in prompt.sources]
         if not case["note"]:
-            results["Unrelated questions shown any note"].append(bool(shown))
+            sort = "General" if case["answer"] else "Unanswerable personal"
+            results[f"{sort} questions shown any note"].append(bool(shown))
             continue
         answer = run.answer(prompt.messages)
         answer += citations_for(answer, prompt) if model.starter else ""

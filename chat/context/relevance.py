@@ -19,6 +19,8 @@ SHARE_OF_BEST = 0.6
 # Or a result holds this share of the query's content words. Less will do where that is all there is to go by.
 COVERAGE = 0.5
 KEYWORD_ONLY_COVERAGE = 0.3
+# One word of two may be chance ("How do vaccines work?"). The default embedder puts those below this.
+CHANCE = 0.15
 QUERY_CHARACTERS = 2000
 # Of each earlier question and of the last answer, in a follow-up's query.
 CONTEXT_CHARACTERS = 300
@@ -44,7 +46,9 @@ class Floor:
         if found.similarity is None:
             return found.coverage >= KEYWORD_ONLY_COVERAGE
         rise = max(FLOOR * (1 - self.baseline), SHARE_OF_BEST * (self.best - self.baseline))
-        return found.coverage >= COVERAGE or found.similarity > self.baseline + rise
+        chance = found.similarity < CHANCE and settings.GREPPA_EMBED_MODEL == DEFAULT_MODEL
+        by_keyword = found.coverage > COVERAGE or (found.coverage == COVERAGE and not chance)
+        return by_keyword or found.similarity > self.baseline + rise
 
 
 def queries(question: str, triage: Triage, history: Sequence[Exchange]) -> list[str]:

@@ -6,7 +6,7 @@ import math
 import re
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -37,8 +37,15 @@ class TokenCounter:
     name: str
     margin: float
     tokenizer: CompiledTokenizer
+    # A counter serves one answer, which measures its prompt many times.
+    _counted: dict[str, int] = field(default_factory=dict, repr=False)
 
     def __call__(self, text: str) -> int:
+        if text not in self._counted:
+            self._counted[text] = self._count(text)
+        return self._counted[text]
+
+    def _count(self, text: str) -> int:
         tokens = self.tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True)
         return math.ceil((len(tokens) + len(_CONTROL.findall(text))) * (1 + self.margin))
 
@@ -49,7 +56,9 @@ class TokenCounter:
         fits, too_long = 0, len(text)
         while too_long - fits > 1:
             middle = (fits + too_long) // 2
-            fits, too_long = (middle, too_long) if self(text[:middle] + mark) <= limit else (fits, middle)
+            fits, too_long = (
+                (middle, too_long) if self._count(text[:middle] + mark) <= limit else (fits, middle)
+            )
         return text[:fits] + mark if fits else ""
 
 

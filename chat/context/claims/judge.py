@@ -55,7 +55,8 @@ REPLY_TOKENS = 512
 SECONDS = 15
 TOTAL_SECONDS = 30
 
-_trusted: dict[ModelSpec, bool] = {}
+# By model and trial, whether it was passed. A slow judge takes its trials over several answers.
+_passed: dict[tuple[ModelSpec, int], bool] = {}
 
 
 class NoOpinion(Exception):
@@ -92,10 +93,12 @@ class Judge:
 
     def is_trusted(self) -> bool:
         """Tried once for each model in a process."""
-        if self.model not in _trusted:
-            passed = ((self.opinion(claim, [text]) == "same") == true for text, claim, true in TRIALS)
-            _trusted[self.model] = all(passed)
-        return _trusted[self.model]
+        for number, (text, claim, true) in enumerate(TRIALS):
+            if (self.model, number) not in _passed:
+                _passed[self.model, number] = (self.opinion(claim, [text]) == "same") == true
+            if not _passed[self.model, number]:
+                return False
+        return True
 
 
 def _case(claim: str, evidence: Sequence[str]) -> Json:
