@@ -230,6 +230,9 @@ class Job(models.Model):
         DISCARD = "discard"
         # Its subject is an import, and its task is greppa.portability's.
         IMPORT = "import"
+        # Learning from finished turns, without and with a model. Their tasks are chat.learning's.
+        LEARN = "learn"
+        STUDY = "study"
 
     kind = models.CharField(max_length=10, choices=Kind)
     # A scope's id; or, for the jobs that outlive a scope, a name in the object store.

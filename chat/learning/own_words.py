@@ -65,7 +65,7 @@ _HANDING_OVER = re.compile(
 _POINTING_BACK = re.compile(
     rf"{_EDITING} (?:that|this|it)(?:\W*$| (?:in|into|to|for me)\b)|\b(?:the|text) above\b"
     rf"|\b(?:this|that) (?:\w+ )?{_WRITING}|\bwho (?:wrote|said|sent)\b"
-    r"|\bhow many (?:\w+ ){{0,4}}(?:left|remain)"
+    r"|\bhow many (?:\w+ ){0,4}(?:left|remain)"
     r"|\bis (?:this|that|it) (?:\w+ )?(?:correct|grammatical|formal|rude|polite|spam|a scam|fake)\b"
 )
 _ROLE_PLAY = re.compile(
@@ -81,6 +81,9 @@ _SUPPOSING = re.compile(
         supposons angenommen stell_dir_vor"""
     )
     + "|^say (?:i|we|that)\\b|假设|假如"
+)
+_ANNOUNCING = re.compile(
+    rf"\bpaste\b|\btranslate (?:every|what|all|some)|{_EDITING} [\w ]{{0,30}}{_WRITING}[\w ]*\W*$"
 )
 _RETRACTING = re.compile(any_of("just_kidding just_joking jk only_joking not_really i_lied"))
 
@@ -121,6 +124,12 @@ def own_sentences(message: str) -> list[Sentence]:
 def starts_role_play(message: str) -> bool:
     """Whether "I" may be a character for the rest of the conversation."""
     return bool(_ROLE_PLAY.search(message[:LONGEST_TYPED].lower().replace("’", "'")))
+
+
+def announces_other_words(message: str) -> bool:
+    """Whether the next message is likely to be pasted, as after "Can you proofread my essay?"."""
+    said = message.lower().strip()
+    return len(said) < 200 and bool(_ANNOUNCING.search(said))
 
 
 def _handover(own: str) -> int | None:

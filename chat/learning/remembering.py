@@ -16,7 +16,6 @@ from chat.learning.requests import read_request
 from chat.learning.statements import Statement, statements
 from chat.models import Message
 from greppa.base.errors import BadRequest, Conflict, Refusal
-from greppa.base.text import checked_text
 from memory import facts, outbox
 from memory.models import OPEN, Change, Scope
 from memory.statements.topics import stems
@@ -136,8 +135,6 @@ def _store(answer: Message, scope: Scope, made: Sequence[Fact], check: Check) ->
     """Whether all were published in time. If one is refused, none is accepted."""
     if len(made) > MOST_FACTS:
         raise BadRequest(f"That is more than {MOST_FACTS} facts. Add it as a note on the memory page.")
-    for fact in made:
-        checked_text(fact.text, name="fact", limit=facts.FACT_CHARACTERS)
     check()
     with outbox.locked(scope):
         changes = [facts.put_fact(scope, fact, change_id=storing.change_id(fact, answer.id)) for fact in made]

@@ -28,13 +28,12 @@ _BORROWING = r"(?:now )?(?:(?:live|work) (?:in|at|as|for)|(?:living|based) in|wo
 _AND = any_of("and but so because though y e et und")
 _JOINT = re.compile(
     rf"(?:[,;:] | [-–—] |,? (?={_AND} ))(?:{_AND} )?(?=(?:now |then )?{_FIRST_PERSON}|{_BORROWING})"
-    rf"|(?:[,;] | [-–—] )(?:{_AND} )?(?={ASKING})|, so |,? {_AND} (?={ASKING} (?:you|i|me|should|do|is)\b)"
+    rf"|(?:[,;] | [-–—] )(?:{_AND} )?(?={ASKING})"
+    rf"|, so |,? {_AND} (?={ASKING} (?:you|i|me|should|do|is)\b)"
     r"|(?<!'m)(?<!\b[ai]m)(?<!['a]re)(?<!een|now|ill|not)(?<!ly) (?=(?:living|based) in )|，(?=我)"
 )
-_OPENER = re.compile(
-    rf"(?:[-*•] |{any_of('hi hey hello well so and but also oh ok okay yes no btw fyi actually since because')},? "
-    r"|by the way,? )*"
-)
+_FILLER = any_of("hi hey hello well so and but also oh ok okay yes btw by_the_way fyi actually since because")
+_OPENER = re.compile(rf"(?:[-*•] |no, |{_FILLER},? )*")
 _WHEN = r"(?:(?:now|then|today|tomorrow|yesterday|these days|(?:last|next|this|on|in) \w+),? )?"
 _SUBJECT = re.compile(_WHEN + _FIRST_PERSON)
 _STANDING_ORDER = re.compile(

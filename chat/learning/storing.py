@@ -11,7 +11,9 @@ from chat.learning.statements import Statement
 from chat.models import Message
 from greppa.base.errors import Forbidden, NotFound
 from greppa.base.notices import notify
+from greppa.base.text import checked_text
 from memory.access import access_scope
+from memory.facts import FACT_CHARACTERS
 from memory.models import Scope
 from memory.statements.dates import resolve
 from memory.statements.topics import topic_of
@@ -37,9 +39,10 @@ def own_scope(answer: Message, *, chosen: bool = True) -> Scope:
 
 def fact_from(answer: Message, statement: Statement, *, task: bool = False) -> Fact:
     """Its dates are resolved as of when the question was asked, in the asker's zone."""
+    checked_text(statement.text, name="fact", limit=FACT_CHARACTERS)
     question = question_of(answer)
     asked = question.created_at.astimezone(ZoneInfo(answer.user.time_zone))
-    dated, topic = resolve(statement.text, asked), topic_of(statement.text)
+    dated, topic = resolve(statement.text, asked, task=task), topic_of(statement.text)
     ahead = dated.due_at is not None and dated.due_at > asked and not dated.past
     if task or (not dated.until and not topic.slot and (ahead or _DUTY.search(statement.text))):
         kind, expires_at, due_at = "agenda", None, dated.due_at

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError
 
+from chat.learning import backlog
 from chat.models import Message, Status
 from chat.stream import events
 from chat.stream.events import Event
@@ -61,6 +62,7 @@ def close(answer: Message, lease: Lease, log: Appender, *last: Event) -> None:
         last_event_id = str(log.last)
     except LogClosed as closed:
         last_event_id = closed.ending
+    backlog.note(answer)
     save(answer, lease, is_open=False, lease_until=None, last_event_id=last_event_id)
     queueing.start_next(answer)
     metrics.count(f"answers_{answer.status}")

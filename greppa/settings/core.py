@@ -75,6 +75,7 @@ SERVESTATIC_USE_FINDERS = True
 CELERY_TASK_ROUTES = {
     "chat.answer": {"queue": "generation"},
     "memory.import": {"queue": "imports"},
+    "memory.study": {"queue": "background"},
     "memory.*": {"queue": "memory"},
 }
 CELERY_TASK_DEFAULT_QUEUE = "background"

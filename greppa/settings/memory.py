@@ -29,6 +29,8 @@ GREPPA_CACHE_IDLE_SECONDS = env.float("GREPPA_CACHE_IDLE_SECONDS", 900)
 GREPPA_GRACE_SECONDS = env.float("GREPPA_GRACE_SECONDS", 300)
 # How long changes that nobody waits for, such as indexed chat turns, gather before they are published.
 GREPPA_PUBLISH_SECONDS = env.float("GREPPA_PUBLISH_SECONDS", 20)
+# How long a conversation must be quiet before it is summarised into an episode.
+GREPPA_QUIET_SECONDS = env.float("GREPPA_QUIET_SECONDS", 1800)
 
 # An OpenAI-compatible server with /embeddings. Unset means that the model runs locally.
 GREPPA_EMBED_BASE_URL = env.str("GREPPA_EMBED_BASE_URL", "")

@@ -109,7 +109,7 @@ def _read(
     """`select` chooses among the published facts, and `wanted` among the queued ones. Newest first."""
     scope = access_scope(actor, ref)
     changes = scope.changes.filter(status=Change.Status.WAITING, kind__in=_KINDS).order_by("id")
-    waiting = list(changes.values_list("kind", "payload"))
+    waiting = [(kind, payload or {}) for kind, payload in changes.values_list("kind", "payload")]
     # Read again, because a change may have been published since the row was.
     scope = access_scope(actor, ref)
     facts: dict[str, ScopeFact] = {}

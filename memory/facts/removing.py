@@ -8,7 +8,7 @@ from memory import outbox
 from memory.access import ScopeRef, access_scope
 from memory.changes import DELETE_DOCUMENT, DELETE_FACTS
 from memory.facts.reading import ScopeFact, fact_history, get_fact
-from memory.models import Document, Scope
+from memory.models import Scope
 
 # How long a write waits for its publish.
 PATIENCE_SECONDS = 10.0
@@ -32,20 +32,15 @@ def undo_fact(actor: Actor, ref: ScopeRef, fact_id: UUID | str, *, seconds: floa
 
 
 def withdraw_turn(scope: Scope, fact: ScopeFact) -> None:
-    """For a caller that holds the scope `locked`: deletes the fact's exchange, and the episode around it."""
+    """For a caller that holds the scope `locked`: deletes the exchange, which has the question's id."""
     try:
         question = UUID(fact.source or "")
     except ValueError:
         return
     if is_withdrawn(scope, question):
         return
-    # An exchange has its question's id, and an episode the time of its last turn.
-    later = scope.documents.filter(origin=fact.origin, kind=Document.Kind.EPISODE, at__gte=fact.learned_at)
-    episodes = list(later.order_by("at").values_list("id", flat=True)[:1])
-    scope.documents.filter(id__in=[question, *episodes]).delete()
+    scope.documents.filter(id=question).delete()
     outbox.append(scope, DELETE_DOCUMENT, {"id": str(question)}, change_id=_withdrawal(question))
-    for episode in episodes:
-        outbox.append(scope, DELETE_DOCUMENT, {"id": str(episode)})
 
 
 def is_withdrawn(scope: Scope, *question_ids: UUID) -> bool:

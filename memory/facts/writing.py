@@ -56,7 +56,7 @@ def add_fact(
     topic = topic_of(fields["text"])
     fields["kind"] = _checked_kind(topic.kind if kind is None else kind)
     if kind == "agenda" and not due_at:
-        fields["due_at"] = resolve(text, now.astimezone(ZoneInfo(actor.user.time_zone))).due_at
+        fields["due_at"] = resolve(text, now.astimezone(ZoneInfo(actor.user.time_zone)), task=True).due_at
     fact = Fact(id=str(uuid4()), learned_at=now, pinned=pinned, **fields)
     change = put_fact(scope, fact)
     return _settled(actor, ScopeFact(**asdict(fact), scope_id=scope.id), change, seconds)

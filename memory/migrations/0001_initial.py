@@ -36,6 +36,8 @@ class Migration(migrations.Migration):
                             ("erase", "Erase"),
                             ("discard", "Discard"),
                             ("import", "Import"),
+                            ("learn", "Learn"),
+                            ("study", "Study"),
                         ],
                         max_length=10,
                     ),

@@ -24,8 +24,11 @@ _JOBS = any_of(
     teacher technician trainer translator tutor vet veterinarian waiter waitress welder worker writer
     [a-z]+ologist [a-z]*therapist"""
 )
-_PASTIME = any_of("bad terrible good great slow fast nervous keen awful poor amateur hobby home hard")
-_JOB = rf"(?!(?:\w+ )?{_PASTIME})(?:[\w-]+ ){{0,3}}{_JOBS}(?!')"
+_NO_JOB = any_of(
+    """bad terrible good great slow fast nervous keen awful poor amateur hobby home hard former ex aspiring
+    of a an the to with for like"""
+)
+_JOB = rf"(?:(?!{_NO_JOB})[\w-]+ ){{0,3}}{_JOBS}(?!')"
 # One can move to these, or live in them, without changing one's address.
 _NO_PLACE = any_of(
     """a an the my our your his her their this that another it fear hope denial constant pain terror linux
@@ -65,9 +68,9 @@ _IDENTITY = {
 }
 _PATTERNS = {slot: re.compile(pattern) for slot, pattern in _IDENTITY.items()}
 _ATTRIBUTE = re.compile(
-    rf"my (?:new |current )?(favou?rite (?:\w+ )?\w+|(?:[\w'-]+ ){{0,3}}{_ATTRIBUTES}"
+    rf"my (?:new |current )?(favou?rite (?:\w+ )?\w+|(?!code )(?:[\w'-]+ ){{0,3}}{_ATTRIBUTES}"
     rf"|{'|'.join(_PEOPLE)})"
-    r" (?:is|are|has changed to|changed to) (?!not\b)"
+    r" (?:is|are|has changed to|changed to) (?!(?:not|wrong|missing|broken|failing|too|on (?!the \d|\d))\b)"
 )
 # Someone who writes "I" would write a place's name with a capital too.
 _NO_NAME = re.compile(r"\bI\b.* moved (?:back )?to (?!an? |the [A-Z])[a-z]")
@@ -119,7 +122,10 @@ def replaces(new: str, old: str) -> bool:
         return True
     if bool(_ENDED.search(new)) == bool(_ENDED.search(old)) or not (words := stems(new)):
         return False
-    return words <= stems(old) if _ENDED.search(new) else words == stems(old)
+    if not _ENDED.search(new):
+        return words == stems(old)
+    # "I sold my car" ends "I have a red car", and says nothing of "My car insurance is with Aviva".
+    return old.startswith(("i ", "i'", "we ")) and words <= stems(old)
 
 
 def stems(text: str) -> set[str]:
