@@ -6,13 +6,14 @@ A scope that the actor may not read is as missing as one that never existed. Bei
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import Case, CharField, F, FilteredRelation, Q, QuerySet, Value, When
+from django.db.models import CharField, F, Func, Q, QuerySet, Value
+from django.db.models.expressions import RawSQL
 
 from greppa.accounts.actors import Actor
-from greppa.accounts.models import Membership, Org, Role, User
+from greppa.accounts.models import Org, Role, User
 from greppa.base.errors import Forbidden
 from greppa.base.text import missing, parse_id
-from memory.models import Scope, ScopeMember
+from memory.models import Scope
 
 Need = Literal["read", "write", "manage"]
 # An id, or "me" for the personal scope.
@@ -23,6 +24,28 @@ _ROLES: dict[Need, tuple[Role, ...]] = {
     "write": (Role.OWNER, Role.ADMIN, Role.MEMBER),
     "manage": (Role.OWNER, Role.ADMIN),
 }
+
+# In SQL, because every answer and search runs them, and the ORM takes several milliseconds to build them.
+_ROLE = """(
+    SELECT CASE
+        WHEN s.user_id = asked.user_id OR in_org.role = 'owner' THEN 'owner'
+        WHEN s.kind = 'org' THEN in_org.role
+        WHEN s.org_id IS NOT NULL AND in_org.id IS NULL THEN NULL
+        WHEN in_scope.role = 'owner' THEN 'owner'
+        WHEN in_org.role = 'admin' THEN 'admin'
+        ELSE in_scope.role
+    END
+    FROM (VALUES (%(expressions)s)) AS asked(user_id, scope_id)
+    JOIN memory_scope s ON s.id = asked.scope_id
+    LEFT JOIN accounts_membership in_org ON in_org.org_id = s.org_id AND in_org.user_id = asked.user_id
+    LEFT JOIN memory_scopemember in_scope ON in_scope.scope_id = s.id AND in_scope.user_id = asked.user_id
+)"""
+# The scopes in which a user may have a role, in a form that Postgres answers from indexes.
+_CANDIDATES = """
+    SELECT id FROM memory_scope WHERE user_id = %s
+    UNION SELECT s.id FROM memory_scope s JOIN accounts_membership m USING (org_id) WHERE m.user_id = %s
+    UNION SELECT scope_id FROM memory_scopemember WHERE user_id = %s
+"""
 
 
 def access_scope(actor: Actor, ref: ScopeRef, need: Need = "read") -> Scope:
@@ -63,30 +86,10 @@ def permitted(actor: Actor) -> QuerySet[Scope]:
     if not actor.is_valid:
         return Scope.objects.none()
     user = actor.user.pk
-    # The same condition as the role's, in a form that Postgres answers from indexes.
-    candidates = (
-        Scope.objects.filter(user=user)
-        .values("id")
-        .union(
-            Scope.objects.filter(org__in=Membership.objects.filter(user=user).values("org")).values("id"),
-            ScopeMember.objects.filter(user=user).values("scope"),
-        )
-    )
-    scopes = Scope.objects.filter(id__in=candidates).alias(
-        in_org=FilteredRelation("org__memberships", condition=Q(org__memberships__user=user)),
-        in_scope=FilteredRelation("members", condition=Q(members__user=user)),
-    )
-    role = Case(
-        When(Q(user=user) | Q(in_org__role=Role.OWNER), then=Value(Role.OWNER.value)),
-        When(kind=Scope.Kind.ORG, then=F("in_org__role")),
-        When(org__isnull=False, in_org__isnull=True, then=None),
-        When(in_scope__role=Role.OWNER, then=F("in_scope__role")),
-        When(in_org__role=Role.ADMIN, then=F("in_org__role")),
-        default=F("in_scope__role"),
-        output_field=CharField(),
-    )
+    scopes = Scope.objects.filter(id__in=RawSQL(_CANDIDATES, [user] * 3))
     if actor.scope_ids is not None:
         scopes = scopes.filter(id__in=actor.scope_ids)
+    role = Func(Value(user), F("id"), template=_ROLE, output_field=CharField())
     return scopes.annotate(role=role).filter(Q(role__isnull=False))  # type: ignore[no-redef]
 
 
