@@ -25,7 +25,7 @@ def embedder() -> Embedder:
         return RemoteEmbedder(
             settings.GREPPA_EMBED_BASE_URL, settings.GREPPA_EMBED_MODEL, settings.GREPPA_EMBED_API_KEY
         )
-    return LocalEmbedder(settings.GREPPA_EMBED_MODEL)
+    return LocalEmbedder(settings.GREPPA_EMBED_MODEL, shared=settings.GREPPA_HOME / "embedder")
 
 
 def embed_promptly(texts: Sequence[str]) -> Vectors | None:

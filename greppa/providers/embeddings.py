@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-import onnxruntime
 import openai
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
+
+from greppa.providers.sessions import open_session
 
 __all__ = ["DEFAULT_MODEL", "Embedder", "EmbeddingError", "LocalEmbedder", "RemoteEmbedder", "download"]
 
@@ -84,17 +85,12 @@ def _weights(folder: Path) -> Path | None:
 
 
 class _OnnxModel:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, shared: Path | None) -> None:
         weights = _weights(folder)
         if weights is None or not (folder / "tokenizer.json").is_file():
             raise EmbeddingError(f"{folder} needs tokenizer.json and {' or '.join(WEIGHTS)}.")
-        options = onnxruntime.SessionOptions()
-        # The arena keeps the peak of the largest batch for ever, and idle threads spin by default.
-        options.enable_cpu_mem_arena = False
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 3
         try:
-            self.session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self.session = open_session(weights, shared)
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             pooling = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).is_file() else {}
         except Exception as error:  # neither library has a common base class
@@ -158,15 +154,16 @@ os.register_at_fork(after_in_child=_forget_after_fork)
 class LocalEmbedder:
     """An ONNX model by hub name or folder. Instances are cheap, and share one session in a process."""
 
-    def __init__(self, model: str | Path = DEFAULT_MODEL) -> None:
+    def __init__(self, model: str | Path = DEFAULT_MODEL, *, shared: Path | None = None) -> None:
         self.name = str(model)
+        self._shared = shared
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         if not texts:
             return np.zeros((0, 0), dtype=np.float32)
         with _loading:
             if self.name not in _models:
-                _models[self.name] = _OnnxModel(download(self.name))
+                _models[self.name] = _OnnxModel(download(self.name), self._shared)
         return _unit(_models[self.name].embed(_prepared(texts)))
 
 
