@@ -1,21 +1,21 @@
 """Programs from conda-forge. A package is installed whole, and then needs no network, or not at all."""
 
-import asyncio
 import fcntl
 import os
 import re
 import shutil
+import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
-import rattler
 
 from greppa.local.errors import StartError
 from greppa.local.progress import step
 
-CHANNEL = "conda-forge"
+CONDA = [sys.executable, "-P", "-m", "greppa.local.conda"]
 
 
 @dataclass(frozen=True)
@@ -71,24 +71,18 @@ def fill_once(folder: Path, fill: Callable[[], None]) -> None:
 
 def install(package: Package) -> Path:
     """Return the folder of the package's programs, downloading it first if need be."""
+    command = [*CONDA, package.title, package.spec, str(package.prefix), str(downloads_folder())]
+
+    def download() -> None:
+        # In its own session, so that Ctrl-C reaches only this process, which ends it.
+        subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, start_new_session=True)
+
     try:
-        fill_once(package.prefix, lambda: asyncio.run(_download(package)))
-    except Exception as error:  # rattler's errors share no base class.
+        fill_once(package.prefix, download)
+    except (OSError, subprocess.CalledProcessError) as error:
+        cause = str(getattr(error, "stdout", None) or error).strip().rstrip(".")
         raise StartError(
-            f"Could not install {package.title} from {CHANNEL} into {package.prefix}: "
-            f"{' '.join(str(error).split())}. Check the network and the disk, then try again."
+            f"Could not install {package.title} from conda-forge into {package.prefix}: {cause}. "
+            "Check the network and the disk, then try again."
         ) from error
     return package.prefix / "bin"
-
-
-async def _download(package: Package) -> None:
-    with step(f"Looking up {package.title} on {CHANNEL}"):
-        records = await rattler.solve(
-            [CHANNEL],
-            [package.spec],
-            gateway=rattler.Gateway(cache_dir=downloads_folder() / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-    megabytes = sum(record.size or 0 for record in records) / 1e6
-    with step(f"Downloading {package.title} ({megabytes:.0f} MB)", own_progress=True):
-        await rattler.install(records, package.prefix, cache_dir=downloads_folder() / "packages")
