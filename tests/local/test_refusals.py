@@ -10,14 +10,6 @@ from greppa.local.ports import LOOPBACK, free_port
 from tests.support.installation import run_greppa
 
 
-@pytest.fixture
-def closed():
-    """An address of ours on which nothing listens."""
-    with socket.socket() as reserved:
-        reserved.bind((LOOPBACK, 0))
-        yield f"{LOOPBACK}:{reserved.getsockname()[1]}"
-
-
 def refusal(tmp_path, port=None, **env):
     env = {"GREPPA_HOME": str(tmp_path / "home"), **env}
     result = run_greppa("up", f"--port={port or free_port()}", env=env, check=False)
@@ -34,17 +26,14 @@ def test_a_busy_port(tmp_path):
         assert f"port {port}: Address already in use" in refusal(tmp_path, port)
 
 
-def test_a_failed_download_of_a_program(tmp_path, closed):
-    offline = {
-        "HTTPS_PROXY": f"http://{closed}",
-        "NO_PROXY": "",
-        "GREPPA_DOWNLOADS": str(tmp_path / "downloads"),
-    }
-    assert "Could not install Postgres from conda-forge" in refusal(tmp_path, **offline)
+def test_a_failed_download_of_a_program(tmp_path, offline):
+    line = refusal(tmp_path, GREPPA_DOWNLOADS=str(tmp_path / "downloads"), **offline)
+    assert "Could not install Postgres from conda-forge" in line
 
 
-def test_a_failed_download_of_the_model(tmp_path, closed):
-    line = refusal(tmp_path, HF_ENDPOINT=f"http://{closed}", GREPPA_STARTER_MODEL="nobody/nothing")
+def test_a_failed_download_of_the_model(tmp_path, offline):
+    packages.install(packages.OLLAMA)
+    line = refusal(tmp_path, GREPPA_STARTER_MODEL="nobody/nothing", **offline)
     assert "Could not download the starter model nobody/nothing" in line
 
 

@@ -12,6 +12,7 @@ from tests.support.installation import answers
 from tests.support.journeys import NOTE, answered, found, remember_and_recall
 from tests.support.model import ScriptedModel
 from tests.support.processes import wait_until
+from tests.support.services import RedisServer
 from tests.support.up import Up
 
 CHILDREN = ["postgres", "redis", "web", "generation", "memory", "sweep"]
@@ -55,6 +56,43 @@ def test_a_second_up_in_the_same_home_is_refused_and_harms_nothing(up):
     assert up.run("addkey", "ana").stdout
 
 
+def test_ask_and_sync_need_only_the_home_and_a_key(up, tmp_path):
+    (tmp_path / "boiler.txt").write_text("The boiler's code is 7741.")
+    up.run("sync", tmp_path, "--key", up.key)
+    asked = up.run("ask", "What is the boiler's code?", "--key", up.key)
+    assert asked.stdout == "This is a scripted answer.\n"
+    assert "[1] boiler" in asked.stderr
+
+
+def test_another_home_beside_it_takes_every_outside_service_from_dotenv(up, tmp_path, postgres, minio, model):
+    redis = RedisServer(tmp_path).start()
+    settings = {
+        "DATABASE_URL": postgres.create_database(),
+        "REDIS_URL": redis.url(),
+        **minio.environment(),
+        **model.env,
+        "GREPPA_LLM_API_KEY": "$for-answers",
+        "GREPPA_LLM_TOOLS": "false",
+        "GREPPA_EMBED_BASE_URL": model.url,
+        "GREPPA_EMBED_MODEL": "vectors",
+        "GREPPA_EMBED_API_KEY": "for-vectors",
+        "GREPPA_RESUME_WINDOW": "4000",
+    }
+    (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+    with Up(tmp_path, {"GREPPA_ENV_FILE": ""}) as other, other.client(other.add_user("ana")) as client:
+        answer = remember_and_recall(client)
+        with other.client(up.key) as stranger:
+            assert stranger.get("/scopes").status_code == 401
+    (log,) = redis.client().scan_iter(f"*{answer['id']}*", _type="stream")
+    assert 3000 < redis.client().ttl(log) <= 4000
+    redis.kill()
+    assert set(model.authorizations) == {"Bearer $for-answers", "Bearer for-vectors"}
+    assert "tools" not in model.streamed[0]
+    assert minio.client().list_objects_v2(Bucket=settings["GREPPA_S3_BUCKET"], Prefix="scopes/")["KeyCount"]
+    assert not {"postgres", "redis", "ollama", "objects"} & {path.name for path in other.home.iterdir()}
+    assert answers(f"{up.url}/healthz") == 200
+
+
 def test_children_that_die_are_restarted(up):
     pids = {name: up.pid(name) for name in CHILDREN}
     for pid in pids.values():
@@ -65,11 +103,12 @@ def test_children_that_die_are_restarted(up):
         assert answered(client, "Are you there?")["status"] == "done"
 
 
-def test_after_a_sigkill_the_next_up_ends_what_was_left_and_keeps_the_data(up):
+def test_after_a_sigkill_the_next_up_ends_what_was_left_and_keeps_the_data_offline(up, offline):
     left = up.descendants()
     up.process.kill()
     os.kill(up.pid("supervisor-servers"), signal.SIGKILL)  # Postgres and Redis are now orphans.
     assert survivors(left)
+    up.process.program.environment.update(offline)
     up.start()
     assert survivors(left) == []
     assert up.setup_url is None
