@@ -51,12 +51,13 @@ TARGETS = {
     "Hot scope, growth of the process, MB": (0, 200),
 }
 Figures = dict[str, float]
+clock = time.perf_counter
 
 
 def seconds(call: Callable[..., object], *arguments: Any) -> float:
-    start = time.perf_counter()
+    start = clock()
     call(*arguments)
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def p50_ms(call: Callable[..., object], queries: Iterable[tuple[Any, ...]]) -> float:
@@ -198,16 +199,16 @@ def notes() -> Figures:
     queries = list(zip(questions, embedder.embed(questions), strict=True))
     embedding = 0.0
     with tempfile.TemporaryDirectory() as folder:
-        path, start = Path(folder) / "notes.sqlite", time.perf_counter()
+        path, start = Path(folder) / "notes.sqlite", clock()
         with Writer(path) as writer:
             for number, text in enumerate(texts):
                 note = Document(f"{number}", "note", body=text)
                 passages = [Passage(passage.text, passage.locator) for passage in split_note(text)]
-                embedding -= time.perf_counter()
+                embedding -= clock()
                 vectors = embedder.embed(embedding_texts(note, passages))
-                embedding += time.perf_counter()
+                embedding += clock()
                 writer.put_document(note, passages, vectors, embedder.name)
-        total = time.perf_counter() - start
+        total = clock() - start
         return {
             "Ingest with embedding, s": total,
             "Ingest without embedding, s": total - embedding,
@@ -224,10 +225,14 @@ def show(columns: dict[str, Figures]) -> None:
 
 
 def main() -> int:
+    global clock
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000, TARGET_SIZE])
     parser.add_argument("--no-notes", action="store_true", help=f"skip the report on {NOTES} notes")
+    parser.add_argument("--cpu-time", action="store_true", help="count processor time, for a busy machine")
     options = parser.parse_args()
+    if options.cpu_time:
+        clock = time.process_time
     if not options.no_notes:
         show({f"{NOTES} notes": notes()})
     measured = {size: measure(size) for size in options.sizes}
