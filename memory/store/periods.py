@@ -45,6 +45,9 @@ _FORMS = [
     )
 ]
 _AGO = {"this": 0, "today": 0, "last": 1, "yesterday": 1, "a": 1, "one": 1, "two": 2, "three": 3}
+# "My plans for today" and "the meeting on Friday" do not say when something was written down.
+_PRESENT = re.compile(rf"\b(?:today|this {_UNIT}|on (?:{'|'.join(_WEEKDAYS)}))\b")
+_PAST = re.compile(r"\b(?:did|was|were|had|said|told|wrote|[a-z]{2,}[^e\W]ed)\b")
 _RANGE = re.compile(r"\bbetween\b|\bfrom\b.*\b(?:to|until)\b")
 
 
@@ -56,6 +59,8 @@ class Period(NamedTuple):
 def named(query: str, today: date) -> list[Period]:
     """A day or month without a year gives one period for each recent year."""
     text, mentions = query.lower(), []
+    if not _PAST.search(text):
+        text = _PRESENT.sub("|", text)
     for form in _FORMS:
         if found := [match.groupdict() for match in form.finditer(text)]:
             mentions += found

@@ -36,10 +36,12 @@ def search(
 ) -> list[Hit]:
     ids, depth = snapshot.ids, max(limit, DEPTH)
     matches = keywords.match(db, "passage_terms", query.terms, ids, snapshot.columns["size"], allowed)
-    similarities, near = np.full(len(ids), -np.inf, dtype=np.float32), []
-    if vector is not None:
+    rankings = [best(matches.scores, depth, above=0).tolist()]
+    if vector is None:
+        similarities = np.full(len(ids), -np.inf, dtype=np.float32)
+    else:
         similarities, near = nearest.scan(db, snapshot, vector, depth, allowed)
-    rankings = [best(matches.scores, depth, above=0).tolist(), near]
+        rankings.append(near)
     if len(query.text.split()) <= LOOK_UP_WORDS and len(complete := matches.complete()) <= LOOK_UP_PASSAGES:
         rankings.append(complete[best(matches.scores[complete], LOOK_UP_PASSAGES)].tolist())
 
@@ -62,7 +64,7 @@ def search(
 
     fields = documents.passage_fields(db, ids[rows].tolist())
     return [
-        Hit(*fields[id], score, similarity if similarity > -np.inf else None, coverage)
+        Hit(*fields[id] + (score, similarity if similarity > -np.inf else None, coverage))
         for id, (_, score), similarity, coverage in zip(
             ids[rows].tolist(), ranked, similarities[rows].tolist(), matches.coverage(rows), strict=True
         )

@@ -77,7 +77,7 @@ class Snapshot:
 
 def load(db: apsw.Connection, *, dimension: int | None) -> Snapshot:
     """Read a whole file, with its vectors if their `dimension` is given."""
-    columns = {name: np.zeros(0, dtype=kind) for name, kind in _COLUMNS.items()}
+    columns: dict[str, Any] = {name: np.zeros(0, dtype=kind) for name, kind in _COLUMNS.items()}
     return advance(db, Snapshot(columns, {}, None if dimension is None else ()), [], dimension=dimension)
 
 
@@ -106,7 +106,8 @@ def advance(
 def _append(blocks: list[Block], new: Block) -> None:
     """Only blocks of like size are joined, so a small write copies little, and the blocks stay few."""
     while blocks and len(blocks[-1].rows) <= min(2 * len(new.rows), BLOCK_ROWS - len(new.rows)):
-        new = Block(*map(np.concatenate, zip(blocks.pop(), new, strict=True)))
+        last = blocks.pop()
+        new = Block(np.concatenate([last.rows, new.rows]), np.concatenate([last.scales, new.scales]))
     blocks.append(new)
 
 

@@ -5,7 +5,6 @@ docs/search.md gives what each is worth.
 """
 
 import re
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +98,8 @@ def _session_words(snapshot: Snapshot, terms: list[Term]) -> Floats:
     total = np.zeros(len(starts), dtype=np.float32)
     for term in terms:
         counts = np.bincount(starts.searchsorted(term.rows, "right") - 1, term.counts, len(starts))
-        total += keywords.saturate(counts, relative) * keywords.rarity(np.count_nonzero(counts), len(starts))
+        rarity = keywords.rarity(int(np.count_nonzero(counts)), len(starts))
+        total += keywords.saturate(counts, relative) * rarity
     return np.repeat(total * (SESSION / total.max()), lengths)
 
 
@@ -114,6 +114,5 @@ def named_speakers(query: str, speakers: dict[str, int]) -> list[int]:
     return [number for number, parts in mentioned.items() if number in whole or parts & rest]
 
 
-@lru_cache(maxsize=4096)
-def _parts(name: str) -> frozenset[str]:
-    return frozenset(_NAME_PARTS.findall(name.casefold()))
+def _parts(name: str) -> set[str]:
+    return set(_NAME_PARTS.findall(name.casefold()))

@@ -79,7 +79,7 @@ def quantise(matrix: Floats) -> Bytes:
 def scales(matrix: Bytes) -> Floats:
     """One over each vector's length, and NaN where there is no vector."""
     squares = np.asarray(simsimd.dot(matrix, matrix), dtype=np.float32).reshape(-1)
-    return 1 / np.sqrt(np.where(squares > 0, squares, np.float32("nan")))
+    return np.reciprocal(np.sqrt(np.where(squares > 0, squares, np.float32("nan"))))
 
 
 def cosines(matrix: Bytes | Floats, query: Floats) -> Floats:

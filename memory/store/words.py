@@ -8,6 +8,7 @@ import unicodedata
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import apsw
 
@@ -83,7 +84,7 @@ def tokens(db: apsw.Connection, text: str) -> list[tuple[str, str]]:
     """Each word of a query, in lower case, with its stem."""
     data = _CONTRACTION.sub("", spell(text[:MAX_QUERY_CHARACTERS], query=True)).encode(errors="replace")
     tokenizer = db.fts5_tokenizer(TOKENIZER[0], list(TOKENIZER[1:]))
-    found = tokenizer(data, apsw.FTS5_TOKENIZE_QUERY, None)
+    found: Any = tokenizer(data, apsw.FTS5_TOKENIZE_QUERY, None)
     return [(data[start:end].decode().lower(), stem) for start, end, stem in found]
 
 

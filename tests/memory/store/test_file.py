@@ -1,8 +1,10 @@
 """The file itself: its versions, its checks, and what a write does to its bytes."""
 
+import re
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -201,3 +203,13 @@ def test_a_scope_copied_into_another_keeps_its_documents_facts_and_vectors(fille
         assert reader.fact_history("a") == source.fact_history("a")
         assert (reader.info().documents, reader.info().unembedded) == (3, 0)
     assert target.hits("secret apples")[0].similarity == pytest.approx(1, abs=0.001)
+
+
+def test_the_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[3] / "docs/scope-format.md").read_text()
+    keywords, _, program = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    exec(program)
+    with closing(sqlite3.connect("memory.sqlite")) as db:
+        [(_, text)] = db.execute(keywords)
+    assert capsys.readouterr().out == f"{text}\n"

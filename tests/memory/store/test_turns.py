@@ -105,6 +105,9 @@ def test_named_speakers(query, expected):
         ("two months ago", "2024-04-01 2024-05-01"),
         ("last Wednesday", "2024-06-05 2024-06-06"),
         ("may I have 2023 marbles, or decide 3 things", ""),
+        ("what did we decide today", "2024-06-12 2024-06-13"),
+        ("what I noted on Monday", "2024-06-10 2024-06-11"),
+        ("what do I need today, or on Friday", ""),
         ("30 February 2023", ""),
     ],
 )
