@@ -62,6 +62,7 @@ def fresh_clone(folder: Path) -> Up:
     subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
     empty = {name: str(caches / name.lower()) for name in ("PIP_CACHE_DIR", "HF_HOME", "GREPPA_DOWNLOADS")}
     up = Up(folder, empty, command=[str(clone / ".venv" / "bin" / "greppa")])
+    up.start_seconds = 3600
     direct = up.process.program
     up.process.program = Program("up", ["make", "up", f"ARGS=--port={up.port}"], clone, direct.environment)
     return up

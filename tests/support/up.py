@@ -14,11 +14,12 @@ from tests.support.processes import Process, wait_until
 
 # The smallest model that holds a conversation, on one thread because other tests run beside it.
 SMALL_MODEL = {"GREPPA_STARTER_MODEL": "HuggingFaceTB/SmolLM2-135M-Instruct", "GREPPA_STARTER_THREADS": "1"}
-# The first run on a machine downloads and imports the model.
-START_SECONDS = 280
 
 
 class Up(Site):
+    # The first run on a machine downloads and imports the model.
+    start_seconds = 280
+
     def __init__(self, folder, env=SMALL_MODEL, home=None, command=GREPPA, user=None):
         self.folder = folder
         self.home = home or folder / "home"
@@ -41,7 +42,9 @@ class Up(Site):
         if not self.process.running:
             self.process.log_path.write_text("")
             self.process.start(wait=False)
-        wait_until(lambda: "Ctrl-C" in self.output() or not self.process.running, "up", START_SECONDS)
+        wait_until(
+            lambda: "Ctrl-C" in self.output() or not self.process.running, "up", self.start_seconds, 0.1
+        )
         assert self.process.running, self.logs()
         return self
 
