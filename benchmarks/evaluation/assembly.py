@@ -31,12 +31,13 @@ def measure(run: Run) -> list[Figure]:
         [(START + timedelta(days=day), [turn() for _ in range(TURNS)]) for day in range(TRANSCRIPTS)]
     )
     model = run.configured or ModelSpec("none", "none", "")
-    whole, searches = [], []
+    whole, processor, searches = [], [], []
     for case in cases:
         asked = person.ask(f"Is this right? {case['true']}")
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         Preparation(*asked, model, lambda: None, TODAY).prompt(TOOLS)
         assembled = time.perf_counter()
+        processor.append((time.process_time() - used) * 1000)
         recall.search(Actor(person.user), [person.scope.id], asked[0].text)
         whole.append((assembled - started) * 1000)
         searches.append((time.perf_counter() - assembled) * 1000)
@@ -49,5 +50,6 @@ def measure(run: Run) -> list[Figure]:
             at_most=50,
         ),
         Figure("The same, p95, ms", quantiles(whole, n=20)[-1], len(whole)),
+        Figure("Processor time, p50, ms", median(processor[WARM_UP:]), len(whole)),
         Figure("Over one search of the same scope, p50", median(whole) / median(searches), len(whole)),
     ]

@@ -84,7 +84,7 @@ class Toolbox:
 
     def _run(self, reply: Reply) -> None:
         prompt, calls = self.prompt, reply.tool_calls[:MOST_CALLS]
-        request = {
+        request: Json = {
             "role": "assistant",
             "content": reply.text,
             "tool_calls": [_call_json(call) for call in calls],

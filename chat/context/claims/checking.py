@@ -99,8 +99,8 @@ class Checker:
         item = piece.item
         around = piece.surroundings(terms)
         needed = item.due or any(term.sort == "date" or term.key in around for term in terms)
-        about = [item.label, item.at and day(item.at, self.now.tzinfo)]
-        about.append(item.due and f"due {day(item.due, self.now.tzinfo)}")
+        about = [item.label, day(item.at, self.now.tzinfo) if item.at else ""]
+        about.append(f"due {day(item.due, self.now.tzinfo)}" if item.due else "")
         said = f"{item.speaker}: {item.text}" if item.speaker else item.text
         return f"{said} ({', '.join(filter(None, about))})" if needed and any(about) else said
 
