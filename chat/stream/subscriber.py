@@ -75,7 +75,10 @@ class Subscriber:
             await asyncio.sleep(RECONNECT_SECONDS)
 
     async def _write(self, connection: AbstractConnection) -> None:
-        while True:
+        task = asyncio.current_task()
+        assert task
+        # Python 3.11's wait_for, which redis uses too, swallows a cancel that arrives with its result.
+        while not task.cancelling():
             self._wake.clear()
             changed, self._changed = self._changed, set()
             commands = [("SUBSCRIBE" if name in self._listeners else "UNSUBSCRIBE", name) for name in changed]
