@@ -42,6 +42,8 @@ class ProfileForm(forms.Form):
         zone = user.time_zone if user.time_zone_chosen else ""
         super().__init__(data, initial={"time_zone": zone, "email": user.email})
         self.user = user
+        if not zone:
+            self.fields["time_zone"].help_text += f" It is now {user.time_zone.replace('_', ' ')}."
         if not with_email:
             del self.fields["email"], self.fields["password"]
 

@@ -14,7 +14,7 @@ from django.urls import reverse
 
 from greppa.accounts.actors import Actor
 from greppa.accounts.invitations import accept_invitation, find_invitation
-from greppa.accounts.models import User
+from greppa.accounts.models import Membership, User
 from greppa.accounts.setup import has_administrator
 from greppa.base.errors import Conflict
 from greppa.teams.people import furnish_account
@@ -49,6 +49,11 @@ class AccountAdapter(DefaultAccountAdapter):
     def save_user(self, request: HttpRequest, user: User, form: Any, commit: bool = True) -> User:
         with _signing_up(request, user, to_all=settings.GREPPA_SIGNUP):
             return super().save_user(request, user, form)
+
+    def get_signup_redirect_url(self, request: HttpRequest) -> str:
+        """Someone who came by invitation sees what they have joined."""
+        joined = Membership.objects.filter(user=request.user.pk).first()
+        return reverse("teams:org", args=[joined.org_id]) if joined else settings.LOGIN_REDIRECT_URL
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("account")

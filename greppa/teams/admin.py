@@ -1,6 +1,6 @@
 """Users, orgs and memberships in the admin, held to the same rules as the pages.
 
-Neither a user nor an org is deleted by a cascade here, because that would leave their files behind.
+Nothing is deleted by a cascade here, because that would leave its files behind.
 """
 
 from typing import Any
@@ -10,6 +10,7 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.template.defaultfilters import filesizeformat
 from django.utils.html import format_html
 
 from greppa.accounts import orgs
@@ -23,15 +24,21 @@ from greppa.portability.admin import ErasesAccounts
 from greppa.teams import membership
 from greppa.teams.links import absolute
 from greppa.teams.people import furnish_account
+from memory.scopes import storage_used
+
+
+class ShowsStorage:
+    def stored(self, owner: User | Org) -> str:
+        return filesizeformat(storage_used(owner))
 
 
 @admin.register(User)
-class UserAdmin(ErasesAccounts, DjangoUserAdmin):
+class UserAdmin(ShowsStorage, ErasesAccounts, DjangoUserAdmin):
     list_display = ["username", "email", "is_superuser", "is_active", "last_login", "tokens_this_month"]
     list_filter = ["is_superuser", "is_active"]
     fieldsets = [
         (None, {"fields": ["username", "password", "email", "time_zone", "is_active", "is_superuser"]}),
-        ("Quotas", {"fields": ["own_token_quota", "own_storage_quota", "tokens_this_month"]}),
+        ("Quotas", {"fields": ["own_token_quota", "tokens_this_month", "own_storage_quota", "stored"]}),
         ("Dates", {"fields": ["last_login", "date_joined"]}),
     ]
     actions = ["make_reset_links"]
@@ -42,7 +49,7 @@ class UserAdmin(ErasesAccounts, DjangoUserAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         # Nobody demotes themselves, so an administrator always remains.
         own = ["is_active", "is_superuser"] if obj == request.user else []
-        return ["tokens_this_month", "last_login", "date_joined", *own]
+        return ["tokens_this_month", "stored", "last_login", "date_joined", *own]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff = obj.is_superuser
@@ -67,8 +74,8 @@ class NewOrgForm(forms.ModelForm):
 
 
 @admin.register(Org)
-class OrgAdmin(admin.ModelAdmin):
-    list_display = ["name", "created_at"]
+class OrgAdmin(ShowsStorage, admin.ModelAdmin):
+    list_display = ["name", "stored", "created_at"]
     search_fields = ["name"]
     ordering = ["name"]
 

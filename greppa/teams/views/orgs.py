@@ -17,6 +17,7 @@ from greppa.teams.forms import posted_days, posted_role
 from greppa.teams.links import invitation_link
 from memory.access import permitted
 from memory.models import Scope
+from memory.scopes import storage_used
 
 # The API has the rest.
 SHOWN_AUDIT_ENTRIES = 30
@@ -62,6 +63,7 @@ def _org_context(own: Membership) -> dict[str, object]:
         "org": own.org,
         "is_owner": own.role == Role.OWNER,
         "may_add_scopes": own.role != Role.VIEWER,
+        "storage_used": storage_used(own.org),
         "grants": orgs.GRANTS[own.role],
         "members": own.org.memberships.select_related("user").order_by("user__username"),
     }
