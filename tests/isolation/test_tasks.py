@@ -1,0 +1,72 @@
+"""Every task, run for someone else, even where their rows name what the owner has."""
+
+import re
+
+from chat.models import Conversation, Message
+from greppa.celery import app
+from memory import maintenance
+from memory.models import Scope
+from tests.isolation.belongings import furnish, settled
+from tests.isolation.conftest import NAME, SECRET, Person
+from tests.isolation.tasks import run_everything, workers
+from tests.support.model import Reply
+
+
+def test_no_task_of_an_outsider_reaches_the_owners_memory(world, opened):
+    theirs, model, stranger = world.owner.ids, world.model, Person("stranger")
+    http = stranger.http
+    with workers() as ran:
+        ids = furnish(http, "Clove", "Meadow")
+
+    # As if access had ended between the question and its turn, and with a model that asks for more.
+    scopes = [theirs[name] for name in ("scope", "org_scope", "project")]
+    accepted = http.post("/chat", json={"message": "I live in Leeds. What is the office cat called?"}).json()
+    Conversation.objects.filter(id=accepted["conversation_id"]).update(scope_ids=[ids["scope"], *scopes])
+    Message.objects.filter(id=accepted["message_id"]).update(scope_ids=[ids["scope"], *scopes])
+    wider = {"scope": theirs["org_scope"], "scope_id": theirs["scope"]}
+    calls = [
+        ("search_memory", {"query": "cat"} | wider),
+        ("remember", {"text": "I live in Leeds"} | wider),
+        ("update_agenda", {"action": "done", "text": theirs["fact"]} | wider),
+    ]
+    model.answers.append(Reply(tool_calls=calls))
+    with workers() as meanwhile:
+        settled(http, f"/messages/{accepted['message_id']}", "done")
+    assert [message["role"] for message in model.streamed[-1]["messages"][-3:]] == ["tool"] * 3
+
+    accepted = http.post("/chat", json={"message": "What does the attached file say?"}).json()
+    attachments = [{"scope_id": theirs["scope"], "document_id": theirs["file"]}]
+    Message.objects.filter(conversation=accepted["conversation_id"]).update(attachments=attachments)
+    maintenance.re_embed(Scope.objects.get(id=ids["scope"]), by=None)
+    http.delete(f"/scopes/me/documents/{ids['file']}").raise_for_status()
+    http.delete(f"/orgs/{ids['org']}").raise_for_status()
+    ran += meanwhile + run_everything()
+
+    assert set(ran) == {name for name in app.tasks if not name.startswith("celery.")}, "Cause each task here"
+    assert not re.search(f"{SECRET}|{NAME}", str(model.streamed + model.plain))
+    assert opened() == []
+
+
+def test_importing_the_owners_archive_and_erasing_it_leaves_the_owner_alone(world, opened):
+    """The archive is full of the owner's ids."""
+    owner, copier = world.owner, Person("copier")
+
+    def belongings():
+        paths = [
+            "/scopes",
+            "/conversations",
+            f"/conversations/{owner.ids['conversation']}",
+            "/scopes/me/documents",
+        ]
+        return [owner.http.get(path).json() for path in paths]
+
+    archive, before = owner.http.get("/account/export").content, belongings()
+    asked = len(opened())
+    job = copier.http.post("/imports", files={"file": ("greppa.zip", archive)}).json()["id"]
+    with workers():
+        imported = settled(copier.http, f"/imports/{job}", "done")["imported"]
+    assert imported == len(before[1]["items"])
+    copier.http.post("/account/delete", json={"username": "copier"}).raise_for_status()
+    run_everything()
+    assert opened()[asked:] == []
+    assert belongings() == before
