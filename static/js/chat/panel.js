@@ -4,6 +4,9 @@ import { fetchMarkup } from "../ui/requests.js";
 
 const panel = document.getElementById("panel");
 const body = panel.querySelector(".panel-body");
+// With this much room the panel stands beside the chat, which stays in use.
+const wide = matchMedia("(width >= 75rem)");
+const open = () => (wide.matches ? panel.show() : panel.showModal());
 
 on("click", "a.citation, a[data-panel]", async (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -13,7 +16,7 @@ on("click", "a.citation, a[data-panel]", async (link, event) => {
   panel.querySelector("h2").textContent = sheet.dataset.title;
   panel.querySelector("header a").href = link.href;
   body.replaceChildren(sheet);
-  if (!panel.open) panel.showModal();
+  if (!panel.open) open();
   body.scrollTop = 0;
   body.focus();
   body.querySelector("#cited")?.scrollIntoView({ block: "center" });
@@ -21,3 +24,9 @@ on("click", "a.citation, a[data-panel]", async (link, event) => {
 
 // The panel's own box is covered by its children, so this is a click on the backdrop.
 panel.addEventListener("click", (event) => event.target === panel && panel.close());
+panel.addEventListener("keydown", (event) => event.key === "Escape" && panel.close());
+wide.addEventListener("change", () => {
+  if (!panel.open) return;
+  panel.close();
+  open();
+});
