@@ -237,14 +237,15 @@ def cold(bench: Bench) -> None:
         print(f"Longest chain: {node.stat(key)}")
 
     def download(backend: S3Backend, verify: bool) -> float:
-        target.unlink(missing_ok=True)
         start, digest = time.perf_counter(), hashlib.sha256()
         with target.open("wb") as file:
             for chunk in backend.download(name):
                 file.write(chunk)
                 if verify:
                     digest.update(chunk)
-        return (time.perf_counter() - start) * 1000
+        elapsed = time.perf_counter() - start
+        target.unlink()  # as closing a node does, so that both find the page cache alike
+        return elapsed * 1000
 
     def hydrate(backend: S3Backend) -> float:
         with bench.node(backend) as node:
