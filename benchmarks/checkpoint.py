@@ -35,6 +35,8 @@ NOTE_BYTES = 2048
 DIMENSION = 384
 VOCABULARY = 50_000
 SLOW_LINK = {"latency": 0.05, "bits_per_second": 20 * MB}
+# How many notes go into a scope of each size. Of the larger, only the median is wanted.
+UPLOADS = {16 * MB: 1000, 160 * MB: 300}
 Change = Callable[[Path, bool], None]
 
 
@@ -122,10 +124,10 @@ def timed(action: Callable[..., object], *arguments: object) -> float:
 def uploads(bench: Bench) -> None:
     """Whole-file publishing sends the file, so its size after each note is the baseline."""
     medians = []
-    for size in (16 * MB, 160 * MB):
+    for size, count in UPLOADS.items():
         key, sent, whole, times = bench.scope(size), [], [], []
         with bench.node() as node:
-            for _ in range(1000):
+            for _ in range(count):
                 before = node.gauges().uploaded_bytes
                 times.append(timed(node.write, key, bench.notes.change()))
                 sent.append(node.gauges().uploaded_bytes - before)
@@ -133,11 +135,11 @@ def uploads(bench: Bench) -> None:
                     whole.append(generation.path.stat().st_size)
         medians.append(median(sent))
         print(
-            f"1,000 notes into {size // MB} MB: median {median(sent) / 1000:.1f} KB "
+            f"{count:,} notes into {size // MB} MB: median {median(sent) / 1000:.1f} KB "
             f"({median(sent) / size:.2%} of the file), {median(times):.0f} ms; "
             f"in all {sum(sent) / sum(whole):.2%} of whole-file, {mean(sent) / 1000:.0f} KB a note"
         )
-    print(f"Median into 160 MB over that into 16 MB: {medians[1] / medians[0]:.2f}x")
+    print(f"Median into 160 MB over that into 16 MB: {medians[-1] / medians[0]:.2f}x")
 
 
 def writes(bench: Bench) -> None:

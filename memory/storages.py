@@ -13,7 +13,7 @@ from memory.checkpoint import DiskBackend, S3Backend
 from memory.checkpoint.s3 import CHECKSUMS, TIMEOUTS, connect
 
 
-class LocalStorage(FileSystemStorage, DiskBackend):
+class LocalStorage(FileSystemStorage, DiskBackend):  # type: ignore[override]
     """Objects in the folder `location`."""
 
 
