@@ -32,7 +32,7 @@ def test_a_note_is_recalled_in_other_words_and_the_rest_stays_out(say, note, sho
     assert [(run["name"], run["status"]) for run in why["sources"]] == [("embedding", "ok"), ("recall", "ok")]
     assert sum(why["budget"]["parts"].values()) == why["budget"]["used"] < why["budget"]["window"]
 
-    note("My sister works as a vet.")
+    note("My brother works in Leeds.")
     assert say("Explain TCP slow start")["sources"] == say("How do vaccines work?")["sources"] == []
 
 
