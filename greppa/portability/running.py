@@ -1,7 +1,7 @@
 """Running an import. It may be killed at any point, or run twice at once, and still adds everything once.
 
-Each batch of conversations is committed with its changes to memory and with the import's counts. The next
-waits until memory has published it, so a note never queues behind more than one batch.
+Each batch of conversations is committed with its changes to memory and with the import's counts. After each
+round of batches it waits until memory has published them, so a note never queues behind more than one round.
 """
 
 import tempfile
@@ -36,8 +36,10 @@ from memory.access import personal_scope, readable_scopes
 from memory.checkpoint import StoreError
 from memory.quotas import check_quota
 
-BATCH_CONVERSATIONS = 200
-BATCH_CHARACTERS = 1_000_000
+# A batch locks the personal scope, so it is short. A round ends in a copy of the scope's file, so it is long.
+BATCH_CONVERSATIONS = 10
+BATCH_CHARACTERS = 100_000
+ROUND_BATCHES = 20
 # Runs in a row that got nowhere and were not stopped by an outage. More would only kill more workers.
 MOST_ATTEMPTS = 5
 # How often an import that waits for an earlier one looks whether its turn has come.
@@ -93,9 +95,11 @@ def _import(job: Import) -> None:
             if archive := open_archive(job, parts, Path(folder)):
                 _restore_memory(job, archive)
             export = Export(parts, is_archive=bool(archive))
-            for batch in _batches(export.conversations(after=job.position)):
+            for number, batch in enumerate(_batches(export.conversations(after=job.position)), start=1):
                 _save(job, batch, archive, export.share_read)
-                _let_memory_catch_up(job)
+                if number % ROUND_BATCHES == 0 or stopping.is_set():
+                    _end_round(job)
+    _end_round(job)
     if not export.count and not archive:
         raise Unreadable("it holds no conversations")
 
@@ -147,7 +151,6 @@ def _save(job: Import, batch: list[Draft | Skipped], archive: Restorer | None, p
                 added.append((draft, conversation))
         if added:
             _remember(actor, added)
-            notify(job.user_id, "conversation", conversation_id=None)
         job.skipped += len(skipped)
         job.progress = min(progress, 0.99)
         _report(job, skipped)
@@ -182,7 +185,8 @@ def _advancing(job: Import) -> Iterator[None]:
         raise
 
 
-def _let_memory_catch_up(job: Import) -> None:
+def _end_round(job: Import) -> None:
+    notify(job.user_id, "conversation", conversation_id=None)
     published = wait_published([personal_scope(job.user)], seconds=120, unless=stopping, files=False)
     if stopping.is_set():
         raise Unavailable("The server is restarting.")

@@ -88,7 +88,7 @@ def _erasing_kinds() -> list[str]:
 def _gather_burst(scope: Scope) -> None:
     first = scope.changes.filter(status=Change.Status.WAITING).order_by("id")
     oldest = first.values_list("created_at", flat=True).first()
-    latest = scope.changes.order_by("-created_at").values_list("created_at", flat=True)
+    latest = scope.changes.filter(hurried=True).order_by("-created_at").values_list("created_at", flat=True)
     # Counted, so that a clock that differs from the web server's cannot make this wait for long.
     for _ in range(LONGEST_GATHERING // BURST_PAUSE):
         times, now = list(latest[:BURST_CHANGES]), timezone.now()

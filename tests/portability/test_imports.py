@@ -23,6 +23,7 @@ def is_stored(job):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(running, "BATCH_CONVERSATIONS", 2)
+    monkeypatch.setattr(running, "ROUND_BATCHES", 1)
 
 
 def test_the_chatgpt_sample(api, bring):
@@ -115,28 +116,28 @@ def test_the_quota_stops_it_with_true_counts_and_it_can_go_on_later(api, owner, 
     assert counts(bring(api, MANY)) == ["done", 4, 0, 2, 0]
 
 
-def test_it_shows_progress_and_memory_never_has_more_than_a_batch_waiting(
+def test_it_shows_progress_and_memory_never_has_more_than_a_round_waiting(
     api, bring, small_batches, monkeypatch
 ):
-    seen, catch_up = [], running._let_memory_catch_up
+    seen, catch_up = [], running._end_round
 
     def watch(job):
         seen.append((Import.objects.get().imported, Change.objects.filter(status="waiting").count()))
         catch_up(job)
 
-    monkeypatch.setattr(running, "_let_memory_catch_up", watch)
+    monkeypatch.setattr(running, "_end_round", watch)
     bring(api, MANY)
-    assert seen == [(2, 2), (4, 2), (6, 2), (6, 0)]
+    assert seen == [(2, 2), (4, 2), (6, 2), (6, 0), (6, 0)]
 
 
 def test_a_second_worker_on_the_same_import_adds_nothing_twice(api, bring, small_batches, monkeypatch):
-    catch_up = running._let_memory_catch_up
+    catch_up = running._end_round
 
     def overtaken(job):
-        monkeypatch.setattr(running, "_let_memory_catch_up", catch_up)
+        monkeypatch.setattr(running, "_end_round", catch_up)
         running.run(str(job.id))
 
-    monkeypatch.setattr(running, "_let_memory_catch_up", overtaken)
+    monkeypatch.setattr(running, "_end_round", overtaken)
     assert counts(bring(api, MANY)) == ["done", 6, 0, 0, 0]
     assert Message.objects.count() == 12
 

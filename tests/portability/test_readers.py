@@ -193,6 +193,7 @@ CIRCLE = {"a": {"parent": "b", "message": said("user", "x")}, "b": {"parent": "a
         ({"name": "Bad", "chat_messages": "x"}, "chat_messages is malformed"),
         ({"title": "Bad", "mapping": json.loads("[" * 150 + "]" * 150)}, "nested more than 100"),
         ({"title": "Bad"}, "no messages"),
+        (claude("Bad", {"sender": "robot", "text": "x"}), "sender is malformed"),
         (chatgpt("Bad", said("system", "Hidden")), "empty"),
         (chatgpt("Bad", *["x" * 7_000_000] * 3), "more than 20,000,000 characters"),
     ],
@@ -256,7 +257,7 @@ def test_a_zip_past_a_limit_is_refused_unread(read, monkeypatch, limit, cause):
 
 def test_all_is_read_around_a_file_that_is_cut_short(read):
     drafts = []
-    with pytest.raises(Unreadable, match=r"in conversations-000\.json, it is cut short"):
+    with pytest.raises(Unreadable, match=r"in conversations-000\.json, it is cut short after conversation 1"):
         read(
             zipped({"conversations-000.json": dumped(GOOD, GOOD)[:-40], "conversations-001.json": TWO}),
             drafts,

@@ -7,7 +7,16 @@ from pydantic import ValidationError
 
 from greppa.base.text import storable
 from greppa.portability.readers.drafts import Draft
-from greppa.portability.readers.trees import Foreign, MaybeTime, Node, draft, fenced, one_line, paragraphs
+from greppa.portability.readers.trees import (
+    Foreign,
+    MaybeTime,
+    Node,
+    Speaker,
+    draft,
+    fenced,
+    one_line,
+    paragraphs,
+)
 
 # Thoughts, custom instructions, what tools returned and the like have other types.
 _SHOWN = ("text", "multimodal_text", "code")
@@ -29,7 +38,7 @@ class _Content(Foreign):
 
 
 class _Author(Foreign):
-    role: str
+    role: Speaker
 
 
 class _File(Foreign):

@@ -4,7 +4,16 @@ import re
 from typing import Any
 
 from greppa.portability.readers.drafts import Draft
-from greppa.portability.readers.trees import Foreign, MaybeTime, Node, draft, fenced, one_line, paragraphs
+from greppa.portability.readers.trees import (
+    Foreign,
+    MaybeTime,
+    Node,
+    Speaker,
+    draft,
+    fenced,
+    one_line,
+    paragraphs,
+)
 
 _NO_PARENT = "00000000-0000-4000-8000-000000000000"
 # What stands for a tool's use in the flat `text`.
@@ -36,7 +45,7 @@ class _File(Foreign):
 
 
 class _Message(Foreign):
-    sender: str
+    sender: Speaker
     uuid: str = ""
     parent_message_uuid: str | None = None
     text: str = ""

@@ -43,7 +43,9 @@ class Export:
                         if self.count > after:
                             yield self._convert(item)
             except Unreadable as error:
-                problem = problem or (f"in {part.path.name}, {error}" if self._files[1:] else str(error))
+                where = f"in {part.path.name}, " if self._files[1:] else ""
+                since = f" after conversation {self.count:,}" if self.count else ""
+                problem = problem or f"{where}{error}{since}"
             done += part.size
         if problem:
             raise Unreadable(problem)

@@ -12,7 +12,7 @@ from hashlib import sha256
 from typing import Annotated, Any, Literal
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WrapValidator, model_validator
 
 from greppa.portability.limits import CONVERSATION_CHARACTERS
 from greppa.portability.readers.drafts import Draft, DraftMessage, Time
@@ -32,6 +32,11 @@ def _or_none(value: Any, validate: Callable[[Any], datetime]) -> datetime | None
 
 # Seconds, milliseconds or ISO 8601. A time that makes no sense is not worth losing a conversation for.
 MaybeTime = Annotated[Time | None, WrapValidator(_or_none)]
+# One that is not known makes the conversation damaged, since leaving its messages out would go unnoticed.
+Speaker = Annotated[
+    Literal["user", "human", "assistant", "system", "developer", "tool", "function", "critic"],
+    BeforeValidator(lambda name: str(name).strip().lower()),
+]
 
 
 class Foreign(BaseModel):
