@@ -3,7 +3,8 @@
     python -m benchmarks.imports [--mb 500] [--only reader|import]
 
 Memory stands beside `json.load` of the same file. Notes and answers of the importing person stand beside
-the same on the idle installation. The export is synthetic; the embedding model is the real default. Linux only.
+the same on the idle installation. The export is synthetic; the embedding model is the real default.
+It needs Linux.
 """
 
 import argparse
