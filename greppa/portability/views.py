@@ -6,15 +6,17 @@ from django.contrib.auth.decorators import login_required
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from greppa.accounts.authentication import page_actor
 from greppa.base.errors import BadRequest, Conflict, Forbidden
 from greppa.portability import erasure
+from greppa.portability.archive.writing import export_account
 from greppa.portability.imports import permitted_imports
 from greppa.portability.limits import UPLOAD_BYTES
 from greppa.portability.ownership import lone_orgs, owned_scopes
 from memory.access import personal_scope
+from memory.downloads import Attachment
 
 SHOWN_IMPORTS = 10
 
@@ -31,6 +33,13 @@ def data(request: HttpRequest) -> HttpResponse:
         "largest": UPLOAD_BYTES,
     }
     return render(request, "settings/data.html", context)
+
+
+@login_required
+@require_POST
+def export(request: HttpRequest) -> Attachment:
+    """The API has the same, but a refusal here is a page."""
+    return Attachment(export_account(page_actor(request)), "application/zip")
 
 
 @login_required

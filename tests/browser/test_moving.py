@@ -36,7 +36,7 @@ def test_import_export_and_delete(ana, site):
     expect(rows).to_have_count(1)
 
     with page.expect_download() as archive:
-        page.get_by_role("link", name="Export everything").click()
+        button(page, "Export everything").click()
     assert "greppa.json" in zipfile.ZipFile(archive.value.path()).namelist()
 
     page.get_by_role("link", name="Balcony plants").click()

@@ -88,7 +88,6 @@ def read(value: dict[str, Any]) -> Draft:
         created_at=conversation.created_at,
         updated_at=conversation.updated_at,
         pinned=conversation.is_starred,
-        remember=True,
     )
 
 

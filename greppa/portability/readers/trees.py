@@ -97,7 +97,9 @@ def draft(
     current: str | None,
     created_at: datetime | None,
     updated_at: datetime | None,
-    **flags: bool,
+    pinned: bool,
+    archived: bool = False,
+    remember: bool = True,
 ) -> Draft:
     """`current` is where the visible branch ends; without it, that is the newest message."""
     created_at = created_at or min((node.at for node in nodes if node.at), default=None)
@@ -123,7 +125,9 @@ def draft(
         updated_at=max(updated_at or start, *(each.at for each in kept)),
         leaf_id=leaf.id,
         messages=[each.message() for each in kept],
-        **flags,
+        pinned=pinned,
+        archived=archived,
+        remember=remember,
     )
 
 

@@ -58,7 +58,7 @@ def unpacked(path: Path) -> Iterator[list[Part]]:
         with path.open("rb") as file:
             is_zip = file.read(2) == b"PK"
         if not is_zip:
-            yield [Part(PurePosixPath("conversations.json"), path.stat().st_size, partial(path.open, "rb"))]
+            yield [Part(PurePosixPath("conversations.json"), path.stat().st_size, lambda: path.open("rb"))]
             return
         parts = _parts(path, stack)
         if not conversation_files(parts):
