@@ -177,6 +177,7 @@ PERSONAL = [
     page("POST /settings/", {"time_zone": "Europe/Lisbon"}),
     page("POST /settings/keys/", {"name": "Editor", "days": 7, "scopes": "{scope}"}),
     page("GET /settings/data/"),
+    page("POST /settings/data/export/"),
     page("POST /settings/data/delete/", {"username": "{username}", "password": ""}),
     page("GET /teams/"),
     page("POST /accounts/time-zone/", {"time_zone": "Europe/Lisbon"}),
