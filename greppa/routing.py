@@ -12,7 +12,8 @@ from chat.consumers import ChatConsumer
 from greppa.base.database import in_thread
 
 _django = ASGIHandler()
-_sockets: list[Any] = [re_path(r"^ws/v1/?$", ChatConsumer.as_asgi()), re_path("", WebsocketDenier.as_asgi())]
+_consumers: dict[str, Any] = {r"^ws/v1/?$": ChatConsumer.as_asgi(), "": WebsocketDenier.as_asgi()}
+_sockets: list[Any] = [re_path(path, consumer) for path, consumer in _consumers.items()]
 
 
 async def _http(scope: dict[str, Any], receive: Any, send: Any) -> None:

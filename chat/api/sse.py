@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.conf import settings
 from django.http import StreamingHttpResponse
@@ -29,7 +29,7 @@ HEARTBEAT_SECONDS = 10
 MOST_STREAMS = 64
 
 _open_streams: Counter[int] = Counter()
-_EVENT_STREAM = {"responses": {200: {"content": {"text/event-stream": {}}}}}
+_EVENT_STREAM: dict[str, Any] = {"responses": {200: {"content": {"text/event-stream": {}}}}}
 
 
 @router.get("/messages/{message_id}/stream", response=replies(200, None), openapi_extra=_EVENT_STREAM)

@@ -114,7 +114,8 @@ def _retell(answer: Message, lease: Lease, appender: Appender) -> None:
 
 def _end_cancelled(answer: Message, lease: Lease, appender: Appender) -> None:
     """Keeps what an attempt that is gone had written, if the log still has it."""
-    text, sources = "", []
+    text = ""
+    sources: list[dict[str, Any]] = []
     with suppress(RedisError):
         for event in log.read(answer.id):
             text = "" if event.type == "reset" else text + event.data.get("text", "")

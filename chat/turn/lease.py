@@ -28,7 +28,7 @@ DOUBT_SECONDS = 10
 _UNLEASED = Q(is_open=True) & (Q(lease_until=None) | Q(lease_until__lt=Now()))
 
 _RENEW = """
-UPDATE chat_message SET lease_until = statement_timestamp() + %s
+UPDATE chat_message SET lease_until = statement_timestamp() + make_interval(secs => %s)
 FROM unnest(%s::uuid[], %s::int[]) AS held(id, attempt)
 WHERE chat_message.id = held.id AND chat_message.attempt = held.attempt AND lease_until IS NOT NULL
 RETURNING held.id, held.attempt, cancel_requested
@@ -45,10 +45,6 @@ class Cancelled(Exception):
 
 class Stopping(Exception):
     """The worker is shutting down, and the answer must go to another."""
-
-
-def _duration() -> timedelta:
-    return timedelta(seconds=settings.GREPPA_LEASE_SECONDS)
 
 
 class Lease:
@@ -87,7 +83,8 @@ def claim(answer: Message) -> Lease | None:
     since = time.monotonic()
     status = answer.status if answer.is_finished else Status.RUNNING
     row = Message.objects.filter(_UNLEASED, id=answer.id, attempt=answer.attempt, status=answer.status)
-    if not row.update(attempt=answer.attempt + 1, status=status, lease_until=Now() + _duration()):
+    until = Now() + timedelta(seconds=settings.GREPPA_LEASE_SECONDS)
+    if not row.update(attempt=answer.attempt + 1, status=status, lease_until=until):
         return None
     answer.attempt, answer.status = answer.attempt + 1, status
     return Lease(answer, since=since)
@@ -134,7 +131,8 @@ class Keeper:
     def _renew(self, held: list[Lease]) -> None:
         since = time.monotonic()
         with connection.cursor() as cursor:
-            cursor.execute(_RENEW, [_duration(), [h.message_id for h in held], [h.attempt for h in held]])
+            ids, attempts = [h.message_id for h in held], [h.attempt for h in held]
+            cursor.execute(_RENEW, [settings.GREPPA_LEASE_SECONDS, ids, attempts])
             current = {(id_, attempt): cancelled for id_, attempt, cancelled in cursor.fetchall()}
         for lease in held:
             if (lease.message_id, lease.attempt) in current:

@@ -3,6 +3,7 @@
 import os
 import socket
 from contextlib import suppress
+from typing import cast
 
 from redis import RedisError
 
@@ -41,12 +42,12 @@ def gauges(**values: float) -> None:
 
 
 def read_counters() -> dict[str, int]:
-    return {name: int(value) for name, value in redis.client().hgetall("metrics:counters").items()}
+    return {name: int(value) for name, value in _read("metrics:counters").items()}
 
 
 def read_timings() -> dict[str, tuple[list[int], float]]:
     """For each name, how many fell in each of BUCKETS, and their sum."""
-    fields = redis.client().hgetall("metrics:timings")
+    fields = _read("metrics:timings")
     names = {field.partition(" ")[0] for field in fields}
     return {
         name: ([int(fields.get(f"{name} {bound}", 0)) for bound in BUCKETS], float(fields[f"{name} sum"]))
@@ -55,4 +56,8 @@ def read_timings() -> dict[str, tuple[list[int], float]]:
 
 
 def read_gauges(process: str) -> dict[str, float]:
-    return {name: float(value) for name, value in redis.client().hgetall(f"metrics:gauges:{process}").items()}
+    return {name: float(value) for name, value in _read(f"metrics:gauges:{process}").items()}
+
+
+def _read(key: str) -> dict[str, str]:
+    return cast(dict[str, str], redis.client().hgetall(key))

@@ -17,9 +17,9 @@ from greppa.client import Client
 from greppa.local.ports import free_port
 from tests.support.accounts import Api
 from tests.support.live import Live
-from tests.support.model import Reply
+from tests.support.model import Reply, ScriptedModel
 from tests.support.processes import wait_until
-from tests.support.readers import Transcript, exchange, over_sse, receive, socket, until_ending
+from tests.support.readers import TRANSPORTS, Transcript, exchange, over_sse, receive, socket, until_ending
 
 
 def ask(api):
@@ -59,18 +59,33 @@ def test_a_flood_waits_behind_itself_and_not_before_others(api, model, outsider,
     assert Message.objects.filter(is_open=True).count() == 4
 
 
-def test_the_websocket_shares_the_rates_of_http(model):
-    with Live(model, GREPPA_CHAT_RATE="1/hour", GREPPA_KEY_RATE="5/hour") as site:
+@pytest.fixture(scope="module")
+def workerless():
+    strict = {"GREPPA_CHAT_RATE": "1/hour", "GREPPA_KEY_RATE": "5/hour", "GREPPA_RESUME_WINDOW": "1"}
+    with ScriptedModel() as model, Live(model, **strict) as site:
         site.start("web")
-        person = site.person()
-        person.ask()
-        with socket(site.url, person.key) as connection:
-            refused = exchange(connection, {"type": "chat", "ref": 1, "message": "hi"})
-            assert (refused["ref"], refused["data"]["code"]) == (1, "rate_limited")
-            assert refused["data"]["retry_after"] > 0
-            codes = [exchange(connection, "junk")["data"]["code"] for _ in range(3)]
-            assert codes == ["bad_request", "bad_request", "rate_limited"]
-        assert person.http.get("/conversations").status_code == 429
+        yield site
+
+
+def test_the_websocket_shares_the_rates_of_http(workerless):
+    person = workerless.person()
+    person.ask()
+    with socket(workerless.url, person.key) as connection:
+        refused = exchange(connection, {"type": "chat", "ref": 1, "message": "hi"})
+        assert (refused["ref"], refused["data"]["code"]) == (1, "rate_limited")
+        assert refused["data"]["retry_after"] > 0
+        codes = [exchange(connection, "junk")["data"]["code"] for _ in range(3)]
+        assert codes == ["bad_request", "bad_request", "rate_limited"]
+    assert person.http.get("/conversations").status_code == 429
+
+
+def test_nobody_waits_for_ever_on_a_silent_answer(workerless):
+    person = workerless.person()
+    answer = person.ask()
+    for transport in TRANSPORTS:
+        [event] = person.events(transport, answer)
+        assert (event["data"]["code"], event["id"]) == ("stalled", None)
+    assert person.message(answer)["status"] == "queued"
 
 
 def test_a_socket_follows_only_so_many_answers(live):

@@ -10,7 +10,6 @@ from greppa.client import Answer, Client
 from greppa.client.protocol import outcome
 from greppa.management.remote import RemoteCommand, printable
 
-
 DOUBTED = ("contradicted", "invented")
 
 
