@@ -33,6 +33,6 @@ def remember_and_recall(client):
     """The main job. Returns the answer."""
     indexed(client, json={"text": NOTE})
     answer = answered(client, "Where does my cat sleep?")
-    assert answer["status"] == "done"
-    assert [source["text"] for source in answer["sources"]] == [NOTE]
+    assert answer["status"] == "done", answer
+    assert [source["text"] for source in answer["sources"]] == [NOTE], answer
     return answer
