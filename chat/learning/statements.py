@@ -24,7 +24,10 @@ ASKING = any_of(
     please give tell show suggest recommend write help explain make find keep list pick"""
 )
 # "I'm a nurse and live in Porto" is two statements, and the second borrows its subject.
-_BORROWING = r"(?:now )?(?:(?:live|work) (?:in|at|as|for)|(?:living|based) in|working (?:at|as|for)) "
+_BORROWING = (
+    r"(?:now )?(?:(?:live|work) (?:in|at|as|for)|(?:living|based) in|working (?:at|as|for)"
+    r"|(?:have|own) (?:an?|one|two|three|four)) "
+)
 _AND = any_of("and but so because though y e et und")
 _JOINT = re.compile(
     rf"(?:[,;:] | [-–—] |,? (?={_AND} ))(?:{_AND} )?(?=(?:now |then )?{_FIRST_PERSON}|{_BORROWING})"
@@ -66,7 +69,7 @@ _SOMEONE = any_of(
 )
 _ABOUT_ANOTHER = re.compile(
     rf"^(?:my|our|mis?|meu|minha|o meu|a minha|mon|ma|meine?|la mia|il mio) (?:[\w-]+ ){{0,2}}{_SOMEONE}"
-    r"|\b(?:who|whose)\b(?<!\bi am who)|^i (?:know|met) (?:an?|some)|^我的?[姐妹哥弟妈爸朋同老]"
+    r"|^(?!.* (?:named|called) ).*\b(?:who|whose)\b|^i (?:know|met) (?:an?|some)|^我的?[姐妹哥弟妈爸朋同老]"
 )
 _NAMING = re.compile(
     r"(?:'s name is| is called| is named| and I) |^My \w+ is (?:Dr\.? )?[A-Z]\w+(?: [A-Z]\w+)?$"

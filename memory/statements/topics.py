@@ -58,7 +58,7 @@ _IDENTITY = {
     r"|я живу в |我(?:现在)?住在|我搬到",
     "job": rf"{_I}(?:work|started working|started a (?:new )?job|got a (?:new )?job) as |{_AM}working as "
     rf"|{_AM}an? {_JOB}|my (?:job|job title|role|profession|occupation) is (?:now )?(?:an? )?{_JOB}"
-    rf"|{_AM}(?:retired|unemployed)\b|{_I}retired\b|trabajo como |trabalho como |je travaille comme "
+    rf"|{_AM}(?:retired|unemployed)\b|{_I}retired\b|(?:yo |eu )?traba(?:j|lh)o como |je travaille comme "
     r"|ich arbeite als |lavoro come |ik werk als ",
     "employer": rf"(?:{_I}(?:work|started working|started a (?:new )?job|got a (?:new )?job)|{_AM}working)"
     r" (?:at|for) (?!night|home|\d|hours|weekends|about|the weekend|the moment|a (?:while|few|standing))",
@@ -74,6 +74,15 @@ _ATTRIBUTE = re.compile(
 )
 # Someone who writes "I" would write a place's name with a capital too.
 _NO_NAME = re.compile(r"\bI\b.* moved (?:back )?to (?!an? |the [A-Z])[a-z]")
+_INTRODUCTION = re.compile(r"I(?:['’]m| am) ([A-Z][a-z]+(?: [A-Z][a-z]+)?)\.?")
+# "I'm Ana" gives a name, and "I'm Danish" does not.
+_ADJECTIVE = re.compile(
+    r"(?:an|sh|ch|ese|ic|i|st|ed|ing)\b|"
+    + any_of(
+        """greek swiss muslim hindu sikh mormon black white latin[oa] filipin[oa] deaf blind gay not so very
+        back here done sorry fine good ready new sure ok okay happy hungry"""
+    )
+)
 _NAMING = re.compile(r"(?:is|changed to) (?:now )?(?:Dr\.? )?[A-Z]")
 _PREFERENCE = re.compile(
     r"\b(?:answers?|repl(?:y|ies)|respon(?:d|ses?)|explanations?|explain|bullet|emojis?|tone|metric|imperial"
@@ -106,6 +115,8 @@ class Topic:
 def topic_of(text: str) -> Topic:
     said = _FRONTED.sub("", plain(text))
     if not _QUALIFIED.search(said) and not _ENDED.search(said) and not _NO_NAME.search(text):
+        if (named := _INTRODUCTION.fullmatch(text)) and not _ADJECTIVE.search(named[1].lower()):
+            return Topic("identity", "name")
         for slot, pattern in _PATTERNS.items():
             if pattern.match(said):
                 return Topic("identity", slot)

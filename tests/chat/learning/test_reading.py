@@ -41,6 +41,7 @@ def test_only_the_users_own_true_words_about_themselves_are_offered(message):
     [
         ("Hi, my name is Ana and I live in Porto.", ["my name is Ana", "I live in Porto"]),
         ("I'm a nurse and live in Porto", ["I'm a nurse", "I live in Porto"]),
+        ("I live in Porto and have two cats", ["I live in Porto", "I have two cats"]),
         ("I'm a nurse living in Porto", ["I'm a nurse", "I am living in Porto"]),
         ("My sister is a vet, but I'm a nurse.", ["I'm a nurse"]),
         ("I'm vegan, so what can I eat?", ["I'm vegan"]),

@@ -13,6 +13,7 @@ from memory.statements.topics import replaces, topic_of
         ("I'm a nurse", "I now work as a midwife"),
         ("I work at Siemens", "I started a new job at Philips"),
         ("My name is Robert", "Call me Bob"),
+        ("I'm Ana", "My name is Ana Reis"),
         ("My favourite colour is red", "my favorite color is green"),
         ("My locker code is 12", "My new locker code is 99"),
     ],
@@ -43,6 +44,8 @@ def test_statements_about_one_thing_share_a_slot(earlier, later):
         "My password is not working",
         "My phone number is wrong",
         "Call me back",
+        "I'm Danish",
+        "I am Sorry",
     ],
 )
 def test_what_is_in_doubt_has_no_slot(said):

@@ -1,0 +1,83 @@
+"""Whether a statement is worth keeping, as far as its wording shows."""
+
+import re
+from datetime import date
+
+from memory.statements.periods import find_periods
+from memory.statements.topics import topic_of
+from memory.statements.words import any_of, plain
+
+_I_AM = r"(?:i'm|im|i am|i've been|i have been)"
+_DIET = any_of("allergic_to vegan vegetarian pescatarian coeliac celiac diabetic [a-z]+_intolerant")
+_LASTING = re.compile(
+    rf"{_I_AM} (?:an? |\w+ly )?{_DIET}"
+    r"|i (?:was born|grew up) (?:in|on) |i(?: have|'ve got) an? [\w ]{1,25} (?:called|named|allergy)\b"
+    r"|my (?:dog|cat|wife|husband|partner|son|daughter) is (?:called|named) "
+)
+_ENGAGEMENT = re.compile(
+    any_of("appointment flight exam interview deadline due (?:i|we)_(?:need_to|have_to|must)")
+)
+
+# These would mean nothing without their conversation.
+_POINTING = any_of(
+    """it this(?!_(?:week|month|year|summer|winter|morning)) that these those there here you above
+    the_(?:first|second|third|last|other|same)"""
+)
+_THINKING = any_of(
+    """think thought guess mean meant suppose see$ agree disagree understand wonder wondering know forgot
+    forget remember try tried trying looking_for want wanted need(?!_to) can't_(?:find|get|see|figure) feel
+    keep_getting noticed realised realized apologi[sz]e entiendo verstehe comprends quiero necesito"""
+)
+_MOOD = any_of(
+    """tired exhausted sleepy hungry thirsty bored sorry confused curious stuck lost sure unsure glad fine
+    good ready back done busy late annoyed frustrated excited worried getting_an? seeing_an? in_a_hurry"""
+)
+_PASSING = re.compile(
+    rf"{_POINTING}|^(?:\w+ )?(?:i|im|we|no|ich|je)?(?:'m|'ve)? ?(?:\w+ |don't ){{0,2}}{_THINKING}"
+    rf"|^(?:i'm|im|i am) (?:\w+ ){{0,2}}{_MOOD}|^i just (?:woke|ate|had|saw)|\b(?:right now|at the moment)\b"
+)
+
+_THE_TASK = any_of(
+    """errors? exceptions? bugs? typos? questions? problems? issues? ideas? doubts? answers? mistake code
+    script function variable array list string integers? query config logs? files? folder branch commit
+    tests? build page screen button click output input version"""
+)
+
+_LIFE_EVENT = any_of(
+    """bought sold married engaged divorced graduated studied qualified trained served worked lived moved
+    emigrated adopted joined quit retired started became promoted diagnosed raised born passed won broke"""
+)
+_PURSUIT = any_of("studying learning training doing saving living working teaching expecting recovering")
+_DID = any_of("[a-z]{2,}(?<!e)ed got made put set ran took wrote was were had")
+_JUST_DID = rf"(?:i|we)(?:'ve| have| had)? (?:just |already |only )?{_DID}"
+# Said with no date, these forms mostly tell of the present moment.
+_MOMENTARY = re.compile(
+    rf"(?!.*{_LIFE_EVENT}){_JUST_DID}|{_I_AM} (?:(?!{_PURSUIT})\w+ing\b|(?:on|at|in) (?:the|my) )"
+    r"|i (?:don't |can't )?(?!play|run|own|manage|lead|am)\w+ the |i (?:need|have) to |i(?:'ll| will) "
+    r"|my (?!.*\b(?:is|are|has|have)\b)"
+)
+
+
+def surely_lasting(text: str) -> bool:
+    said, topic = plain(text), topic_of(text)
+    if topic.slot or topic.kind == "preference":
+        return True
+    return not surely_passing(text) and bool(
+        _LASTING.match(said) or (_ENGAGEMENT.search(said) and _is_dated(said))
+    )
+
+
+def surely_passing(text: str) -> bool:
+    return bool(_PASSING.search(plain(text)))
+
+
+def likely_passing(text: str) -> bool:
+    """Too often wrong to overrule a good model, but right more often than the starter model is."""
+    said = plain(text)
+    return bool(re.search(_THE_TASK, said) or (_MOMENTARY.match(said) and not _is_dated(said)))
+
+
+def _is_dated(said: str) -> bool:
+    """With a day other than today. Which day that is makes no difference."""
+    today = date(2000, 1, 1)
+    return any(period.last != today for _, period in find_periods(said, today, past=False))
