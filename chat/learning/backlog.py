@@ -22,7 +22,7 @@ Stage = Lesson.Stage
 BUSY_ANSWERS = 4
 # An installation that is always busy still learns, this much later.
 LONGEST_YIELD = timedelta(minutes=1)
-# The wait doubles with each failure, so a model may be down for about two hours.
+# The wait doubles with each failure, so a model may be down for about an hour.
 FIRST_RETRY = timedelta(seconds=15)
 MOST_FAILURES = 9
 

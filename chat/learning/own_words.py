@@ -47,9 +47,9 @@ _OWN_LABEL = re.compile(
 )
 _COLON = re.compile(r":(?=\s|$)|：")
 _EDITING = any_of(
-    """translate proofread rewrite rephrase paraphrase reword summari[sz]e edit correct fix improve polish
-    shorten classify critique grade analy[sz]e review check reply_to respond_to continue traduce traduz
-    traduis übersetze"""
+    """extract convert translate proofread rewrite rephrase paraphrase reword summari[sz]e edit correct fix
+    improve polish shorten classify critique grade analy[sz]e review check reply_to respond_to continue
+    traduce traduz traduis übersetze"""
 )
 _WRITING = any_of(
     """text texts email e-mail mail message letter note review post tweet comment bio profile cv resume

@@ -31,12 +31,12 @@ _BORROWING = (
 _AND = any_of("and but so because though y e et und")
 _JOINT = re.compile(
     rf"(?:[,;:] | [-–—] |,? (?={_AND} ))(?:{_AND} )?(?=(?:now |then )?{_FIRST_PERSON}|{_BORROWING})"
-    rf"|(?:[,;] | [-–—] )(?:{_AND} )?(?={ASKING})"
+    rf"|(?<!now on)(?<!forward)(?<!future)(?:[,;] | [-–—] )(?:{_AND} )?(?={ASKING})"
     rf"|, so |,? {_AND} (?={ASKING} (?:you|i|me|should|do|is)\b)"
     r"|(?<!'m)(?<!\b[ai]m)(?<!['a]re)(?<!een|now|ill|not)(?<!ly) (?=(?:living|based) in )|，(?=我)"
 )
 _FILLER = any_of("hi hey hello well so and but also oh ok okay yes btw by_the_way fyi actually since because")
-_OPENER = re.compile(rf"(?:[-*•] |no, |{_FILLER},? )*")
+_OPENER = re.compile(rf"(?:[-*•] |no, |given that |{_FILLER},? )*")
 _WHEN = r"(?:(?:now|then|today|tomorrow|yesterday|these days|(?:last|next|this|on|in) \w+),? )?"
 _SUBJECT = re.compile(_WHEN + _FIRST_PERSON)
 _STANDING_ORDER = re.compile(
@@ -44,11 +44,22 @@ _STANDING_ORDER = re.compile(
     r"|(?:from now on|going forward|in (?:the )?future),? \w"
 )
 _ROLE = re.compile(r"as (an? [\w -]{3,40}?)(?=,)")
+_ASIDE = re.compile(
+    any_of(
+        """hi hey hello there$ well oh ok okay yes also actually fyi btw by_the_way thanks thank_you cheers
+        sorry apologies great perfect nice cool good no nope yeah that_[a-z]+ not_sure quick background
+        for_context just_so_you_know to_be_honest anyway if_i hola hallo bonjour olá ciao"""
+    )
+)
+_ADVICE = re.compile(rf"(?:please )?{any_of('give suggest recommend help find show plan explain tell')}")
+_ABOUT_WORDS = re.compile(
+    any_of("this these following below he she they him them says? mean means author writer words? tone")
+)
 _UNREAL = re.compile(
     any_of(
-        """if unless whether wish hope would could might maybe perhaps probably almost nearly someday
-        one_day when_i'm when_i_am thinking_(?:about|of) considering yeah_right fuera sería ojalá fosse
-        seria étais serais wenn wäre würde fossi sarei если бы"""
+        """if unless whether wish hope would could might i_may tempted maybe perhaps probably almost nearly
+        someday one_day when_i'm when_i_am thinking_(?:about|of) considering yeah_right fuera sería ojalá
+        fosse seria étais serais wenn wäre würde fossi sarei если бы"""
     )
     + r"|'d (?!rather)|^(?:si|se) |如果|要是"
 )
@@ -62,10 +73,10 @@ _REPORTED = re.compile(
 _SOMEONE = any_of(
     """sisters? brothers? mother father mum mom dad parents? sons? daughters? kids? child children wife
     husband partner girlfriend boyfriend fiancée? ex friends? mate colleagues? co-?workers? boss manager
-    neighbou?rs? landlord landlady flatmate roommate housemate cousins? aunt uncle niece nephew grand[a-z]+
-    teacher doctor dentist clients? customers? students? patients? herman[oa] madre padre amig[oa] espos[oa]
-    hij[oa] irmão irmã mãe pai sœur frère mère père amie? schwester bruder mutter vater freund freundin frau
-    mann sorella fratello"""
+    neighbou?rs? lead intern tenant therapist accountant landlord landlady flatmate roommate housemate
+    cousins? aunt uncle niece nephew grand[a-z]+ teacher doctor dentist clients? customers? students?
+    patients? herman[oa] madre padre amig[oa] espos[oa] hij[oa] irmão irmã mãe pai sœur frère mère père
+    amie? schwester bruder mutter vater freund freundin frau mann sorella fratello"""
 )
 _ABOUT_ANOTHER = re.compile(
     rf"^(?:my|our|mis?|meu|minha|o meu|a minha|mon|ma|meine?|la mia|il mio) (?:[\w-]+ ){{0,2}}{_SOMEONE}"
@@ -94,7 +105,24 @@ class Clause(Statement):
 
 
 def statements(message: str) -> list[Statement]:
-    return [clause for sentence in own_sentences(message) for clause in clauses(sentence) if _states(clause)]
+    """There are endless ways to introduce someone else's words, so reading stops at any unfamiliar one."""
+    found = []
+    for sentence in own_sentences(message):
+        parts = clauses(sentence)
+        for clause in parts:
+            if _states(clause):
+                found.append(clause)
+            elif not _is_harmless(clause) and (clause is parts[0] or clause.asks):
+                return found
+    return found
+
+
+def _is_harmless(clause: Clause) -> bool:
+    """Whether an "I" that follows it is still the user."""
+    own = clause.own
+    if not re.search(r"\w", own) or _SUBJECT.match(own) or _ASIDE.match(own):
+        return True
+    return (clause.asks or bool(_ADVICE.match(own))) and not _ABOUT_WORDS.search(own)
 
 
 def clauses(sentence: Sentence) -> list[Clause]:

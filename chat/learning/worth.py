@@ -39,8 +39,9 @@ _PASSING = re.compile(
 
 _THE_TASK = any_of(
     """errors? exceptions? bugs? typos? questions? problems? issues? ideas? doubts? answers? mistake code
-    script function variable array list string integers? query config logs? files? folder branch commit
-    tests? build page screen button click output input version"""
+    options? minutes things? request dataframe spreadsheet table columns? rows? data script function
+    variable array list string integers? query config logs? files? folder branch commit tests? build page
+    screen button click output input version"""
 )
 
 _LIFE_EVENT = any_of(
@@ -48,13 +49,19 @@ _LIFE_EVENT = any_of(
     emigrated adopted joined quit retired started became promoted diagnosed raised born passed won broke"""
 )
 _PURSUIT = any_of("studying learning training doing saving living working teaching expecting recovering")
-_DID = any_of("[a-z]{2,}(?<!e)ed got made put set ran took wrote was were had")
-_JUST_DID = rf"(?:i|we)(?:'ve| have| had)? (?:just |already |only )?{_DID}"
-# Said with no date, these forms mostly tell of the present moment.
-_MOMENTARY = re.compile(
-    rf"(?!.*{_LIFE_EVENT}){_JUST_DID}|{_I_AM} (?:(?!{_PURSUIT})\w+ing\b|(?:on|at|in) (?:the|my) )"
-    r"|i (?:don't |can't )?(?!play|run|own|manage|lead|am)\w+ the |i (?:need|have) to |i(?:'ll| will) "
-    r"|my (?!.*\b(?:is|are|has|have)\b)"
+_WAY_OF_LIFE = any_of(
+    """live work run own rent manage lead teach coach study speak use drive ride commute play sing write
+    code take wear keep grow sell collect volunteer support belong follow look_after care_for eat drink
+    smoke pay earn love like enjoy hate dislike prefer stand have got"""
+)
+_HABIT = any_of("every each usually mostly always never a_lot a_(?:day|week|month|living) weekends mornings")
+_BELONGING = any_of("home hometown house flat car job family degree thesis language religion hobby birthday")
+# The forms in which people tell of their lives. The other forms mostly tell of the present moment.
+_BIOGRAPHY = re.compile(
+    rf"(?:i|we)(?:'ve)? (?:\w+ly |also |only |no longer |don't |do not |can't )?{_WAY_OF_LIFE} (?!the |your )"
+    rf"|i (?:play|run|own|manage|lead) the |(?:i|we)\b.*(?:{_LIFE_EVENT}|{_HABIT})"
+    rf"|{_I_AM} (?:\w+ly )?(?:an? |the |from |{_PURSUIT}|(?!\w+ing\b|not )(?!.* (?:the|my) ))"
+    rf"|(?:my|our) (?:\w+ )?{_BELONGING}|(?!(?:i|im|we|my|our)\b)"
 )
 
 
@@ -74,7 +81,7 @@ def surely_passing(text: str) -> bool:
 def likely_passing(text: str) -> bool:
     """Too often wrong to overrule a good model, but right more often than the starter model is."""
     said = plain(text)
-    return bool(re.search(_THE_TASK, said) or (_MOMENTARY.match(said) and not _is_dated(said)))
+    return bool(re.search(_THE_TASK, said) or not (_BIOGRAPHY.match(said) or _is_dated(said)))
 
 
 def _is_dated(said: str) -> bool:

@@ -29,6 +29,9 @@ from chat.learning.statements import statements
         "> I live in Reading.",
         "```\nI live in Reading.\n```",
         "Mark: I live in Reading.",
+        "Picture this. I live in Reading.",
+        "Put into the past tense - I live in Reading.",
+        "A note was under the door. I live in Reading.",
         "Some words. " * 300 + "I live in Reading.",
     ],
 )
@@ -44,6 +47,8 @@ def test_only_the_users_own_true_words_about_themselves_are_offered(message):
         ("I live in Porto and have two cats", ["I live in Porto", "I have two cats"]),
         ("I'm a nurse living in Porto", ["I'm a nurse", "I am living in Porto"]),
         ("My sister is a vet, but I'm a nurse.", ["I'm a nurse"]),
+        ("Suggest a dinner. I'm vegan.", ["I'm vegan"]),
+        ("From now on, keep replies short.", ["From now on, keep replies short"]),
         ("I'm vegan, so what can I eat?", ["I'm vegan"]),
         ('My dog is called "Rex".', ['My dog is called "Rex"']),
         ("I live in Cork. This came today:\nI live in Dublin.", ["I live in Cork"]),
