@@ -85,7 +85,7 @@ def test_a_model_that_agrees_to_everything_makes_no_false_fact(api, say, model, 
 
 def test_statements_go_to_the_model_in_one_plain_request(say, model, known):
     model.on_plain = lambda body: "1. Yes\n2. No.\n3. yes"
-    talk(say, "I keep bees. I spilled my tea.", "How do tides work?", "I need to see the vet on Monday.")
+    talk(say, "I keep bees. I spilled my tea.", "How do tides work?", "I see the vet on Monday.")
     learn()
     assert len(label_requests(model)) == 1
     assert known(kinds=["fact"]) == ["I keep bees"] and len(known(kinds=["agenda"])) == 1
