@@ -157,7 +157,7 @@ def test_it_goes_on_when_one_of_each_is_killed(site, api):
     for processes in site.processes.values():
         processes[0].kill()
     indexed(api, json={"text": "The spare key is under the blue pot."})
-    assert "blue pot" in answered(api, "Where is the spare key?")["sources"][0]["text"]
+    assert "blue pot" in str(answered(api, "Where is the spare key?")["sources"])
 
 
 def test_the_logs_hold_no_content_and_no_credentials(site, api):

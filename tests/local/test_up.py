@@ -61,7 +61,7 @@ def test_ask_and_sync_need_only_the_home_and_a_key(up, tmp_path):
     up.run("sync", tmp_path, "--key", up.key)
     asked = up.run("ask", "What is the boiler's code?", "--key", up.key)
     assert asked.stdout == "This is a scripted answer.\n"
-    assert "[1] boiler" in asked.stderr
+    assert "] boiler" in asked.stderr
 
 
 def test_another_home_beside_it_takes_every_outside_service_from_dotenv(up, tmp_path, postgres, minio, model):

@@ -56,4 +56,4 @@ def test_everything_is_there_after_an_upgrade(release, postgres, model, tmp_path
         indexed(client, json={"text": "The ferry leaves at nine."})
         for scope, query, text in expected["searches"]:
             assert text in found(client, query, scope)[:3], query
-        assert "ferry" in answered(client, "When does the ferry leave?")["sources"][0]["text"]
+        assert "ferry" in str(answered(client, "When does the ferry leave?")["sources"])

@@ -16,8 +16,9 @@ def indexed(client, scope="me", **request):
 
 
 def found(client, query, scope="me"):
+    """The texts of the hits, without past conversations, which are indexed at a time of their own."""
     hits = client.post(f"/scopes/{scope}/search", json={"query": query}).json()["hits"]
-    return [hit["text"] for hit in hits]
+    return [hit["text"] for hit in hits if hit["kind"] not in ("exchange", "episode")]
 
 
 def answered(client, question):
