@@ -95,7 +95,9 @@ on("click", "#earlier", (_, event) => {
 });
 
 onNotice(({ topic, conversation_id }) => {
-  if (topic === "connected" || conversation_id === current.id) refresh();
+  // A question that names a scope which has closed since would be refused. The draft survives a reload.
+  if (topic === "access" && !current.id) location.reload();
+  else if (["connected", "access"].includes(topic) || conversation_id === current.id) refresh();
 });
 
 [...thread.children].forEach(take);
