@@ -106,7 +106,7 @@ class Clause(Statement):
 
 def statements(message: str) -> list[Statement]:
     """There are endless ways to introduce someone else's words, so reading stops at any unfamiliar one."""
-    found = []
+    found: list[Statement] = []
     for sentence in own_sentences(message):
         parts = clauses(sentence)
         for clause in parts:
