@@ -1,5 +1,6 @@
 """People with memory, made through the product's own services, and the prompts that their questions get."""
 
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
@@ -17,6 +18,7 @@ from tests.support.tasks import run_tasks
 
 # Prompts hold the date, so a fixed one lets a run be repeated.
 TODAY = datetime(2026, 9, 15, 12, tzinfo=UTC)
+TRIES, PAUSE_SECONDS = 10, 5
 
 _speakers: dict[str, "Person"] = {}
 
@@ -42,7 +44,14 @@ class Person:
         return question, Message(parent=question, scope_ids=[self.scope.id] if memory else [], **shared)
 
     def prompt(self, text: str, model: ModelSpec, *, memory: bool = True) -> Prompt:
-        return Preparation(*self.ask(text, memory=memory), model, lambda: None, TODAY).prompt()
+        """On a busy machine a source can be late. Such a prompt would measure the machine."""
+        for _ in range(TRIES):
+            turn = Preparation(*self.ask(text, memory=memory), model, lambda: None, TODAY)
+            prompt = turn.prompt()
+            if not turn.gatherer.warnings:
+                return prompt
+            time.sleep(PAUSE_SECONDS)
+        raise RuntimeError(turn.gatherer.warnings[0]["message"])
 
 
 def speakers(conversation: locomo.Conversation) -> Person:
