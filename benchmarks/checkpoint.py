@@ -175,7 +175,7 @@ def burst(bench: Bench) -> None:
                         client.post(
                             "/scopes/me/documents", json={"text": bench.notes.text()}
                         ).raise_for_status()
-                    wait_until(lambda: all_indexed(client), "indexing", interval=0.05)
+                    wait_until(lambda: all_indexed(client), "indexing", timeout=600, interval=0.1)
 
                 index(1)  # loads the model
                 for link, shape in [("loopback", {}), ("slow link", SLOW_LINK)]:
