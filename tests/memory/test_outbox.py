@@ -3,6 +3,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from io import BytesIO
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -61,6 +62,20 @@ def test_waiting_changes_are_one_task_and_one_publish(me):
     assert run_tasks("memory") == ["memory.drain"]
     assert all(documents.wait_for_document(note, 0) for note in notes)
     assert personal_scope(me.user).version == 1
+
+
+def test_a_burst_is_gathered_and_a_lone_note_is_not(me, remote, monkeypatch):
+    def add(count):
+        return [documents.add_note(me, "me", text="A note.") for _ in range(count)]
+
+    # Each pause of the drainer brings ten more notes, and the machine's speed plays no part.
+    for name, hours in {"BURST_WINDOW": 1, "BURST_PAUSE": 1, "LONGEST_GATHERING": 2}.items():
+        monkeypatch.setattr(drain, name, timedelta(hours=hours))
+    monkeypatch.setattr(drain, "time", SimpleNamespace(sleep=lambda seconds: add(10)))
+    for count, published in ((1, (1, 1)), (2, (2, 23))):
+        tasks.drain(str(add(count)[0].scope_id))
+        scope = personal_scope(me.user)
+        assert (scope.version, scope.document_count) == published
 
 
 def test_a_backlog_is_drained_in_batches_and_in_order(me, monkeypatch):
