@@ -70,6 +70,6 @@ def pytest_runtest_makereport(item):
         report.outcome, report.longrepr = "failed", f"CI does not skip browser tests: {report.longrepr}"
     if report.failed:
         for value in getattr(item, "funcargs", {}).values():
-            if isinstance(value, Installation | Up):
+            if isinstance(value, Installation | Up) and report.when != "teardown":
                 report.sections.append(("Process logs", value.logs()))
     return report
