@@ -88,6 +88,7 @@ def measure(rounds: int) -> dict[tuple[int, int], list[float]]:
         pages = []
         for account in accounts:
             page = browser.new_page()
+            page.set_default_timeout(120_000)
             page.context.add_cookies([cookie | {"url": site.url} for cookie in account["cookies"]])
             pages.append((page, site.url + account["path"]))
         # The first round fills the caches.

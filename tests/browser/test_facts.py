@@ -96,6 +96,7 @@ def test_a_fact_in_passing_appears_by_itself_and_an_episode_leads_to_its_turns(a
     def summarised():
         """Spares the wait for the chat to have been quiet."""
         chat = page.url.split("/")[-2]
+        site.sql("UPDATE chat_conversation SET updated_at = now() - interval '1 day' WHERE id = %s", chat)
         site.sql("UPDATE learning_lesson SET due_at = now() WHERE conversation_id = %s", chat)
         return site.sql("SELECT id FROM memory_document WHERE origin = %s AND kind = 'episode'", chat)
 
