@@ -18,7 +18,8 @@ export const onNotice = (handler) => events.addEventListener("notice", ({ detail
 /** Tells this page at once of a change that it made itself. */
 export const announce = (notice) => emit("notice", notice);
 
-client.watch(announce);
+// Only by then has every module of the page begun to listen, so none misses the first notice.
+addEventListener("DOMContentLoaded", () => client.watch(announce));
 onStatus((status) => status === "unauthorized" && !leaving && location.reload());
 
 const logout = document.getElementById("logout");
