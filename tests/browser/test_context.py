@@ -111,8 +111,10 @@ def test_a_wrong_draft_is_replaced_and_its_claims_are_shown_with_evidence(ana, m
 def test_claims_are_unchecked_while_the_judge_is_down_and_tool_calls_are_listed(ana, model):
     ana.add_note(CAT)
     model.on_plain = lambda body: Reply(status=401)
-    model.answers.extend([Reply(tool_calls=[("search_memory", {"query": "cat"})]), "Your cat is Biscuit."])
-    page = ana.open(ana.chat("What is my cat called?"))
+    model.answers.extend(
+        [Reply(tool_calls=[("search_memory", {"query": "cat"})]), "Your cat Biscuit was born in 2019."]
+    )
+    page = ana.open(ana.chat("How old is my cat?"))
     expect(page.get_by_text("1 unchecked")).to_be_visible()
     page.get_by_role("link", name="Why this answer").click()
     for words in ("Substantive", "search_memory", "The judge did not answer."):
