@@ -3,7 +3,7 @@
 import logging
 from uuid import UUID
 
-from chat.models import Conversation, Message
+from chat.models import Conversation, Message, Role
 from greppa.base.database import release_connection
 from greppa.base.errors import Refusal
 from greppa.base.notices import notify
@@ -30,8 +30,10 @@ def first_words(question: str) -> str:
 
 def name_conversation(answer_id: UUID) -> None:
     """If the model is down, the next answer in the conversation tries again."""
-    answers = Message.objects.select_related("parent").filter(conversation__needs_title=True)
-    if (answer := answers.filter(id=answer_id).first()) is None or answer.parent is None:
+    questions = Message.objects.filter(
+        conversation__messages=answer_id, conversation__needs_title=True, role=Role.USER
+    )
+    if (first := questions.order_by("created_at").first()) is None:
         return
     messages = [{"role": "system", "content": _INSTRUCTION}]
     for question, title in _EXAMPLES:
@@ -39,18 +41,18 @@ def name_conversation(answer_id: UUID) -> None:
             {"role": "user", "content": f"Message: {question}"},
             {"role": "assistant", "content": title},
         ]
-    messages.append({"role": "user", "content": f"Message: {answer.parent.text[:500]}"})
+    messages.append({"role": "user", "content": f"Message: {first.text[:500]}"})
     try:
         model = background_model()
         release_connection()
         reply = llm.complete(model, messages, max_tokens=24)
     except (ModelError, Refusal):
-        logger.warning("No title for conversation %s: the model failed", answer.conversation_id)
+        logger.warning("No title for conversation %s: the model failed", first.conversation_id)
         return
     title = reply.text.strip().partition("\n")[0].removeprefix("Title:").strip(" \"'*#.`")
     usable = title[:1].isalnum() and len(title) <= LONGEST and len(title.split()) <= MOST_WORDS
-    unnamed = Conversation.objects.filter(id=answer.conversation_id, needs_title=True)
+    unnamed = Conversation.objects.filter(id=first.conversation_id, needs_title=True)
     if not usable or reply.finish_reason != "stop":
         unnamed.update(needs_title=False)
     elif unnamed.update(title=title, needs_title=False):
-        notify(answer.user_id, "conversation", conversation_id=answer.conversation_id, title=title)
+        notify(first.user_id, "conversation", conversation_id=first.conversation_id, title=title)
