@@ -4,6 +4,7 @@ Progress goes to standard error, and the cause of a failure to standard output.
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -28,8 +29,11 @@ async def install(title: str, spec: str, prefix: str, downloads: str) -> None:
 
 
 if __name__ == "__main__":
+    status = 0
     try:
         asyncio.run(install(*sys.argv[1:]))
     except Exception as error:  # rattler's errors share no base class.
-        print(*str(error).split())
-        sys.exit(1)
+        print(*str(error).split(), flush=True)
+        status = 1
+    # Rattler's threads may still be calling into Python, and would abort an orderly exit.
+    os._exit(status)
