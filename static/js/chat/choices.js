@@ -8,6 +8,8 @@ const chosenModel = () => choices.querySelector("[data-model][aria-pressed=true]
 const chosenScopes = () => [...choices.querySelectorAll("#scope-menu :checked")];
 // Saves go one after another, so that the last choice is the one that stays.
 let saving = Promise.resolve();
+// When the last choice was stored. A page that was fetched before then doesn't have it.
+let savedAt = 0;
 
 /** The fields of POST /chat. */
 export function chosen() {
@@ -16,8 +18,8 @@ export function chosen() {
 }
 
 /** Takes over the choices as the server has them, unless the person is making one. */
-export function adoptChoices(fresh) {
-  if (choices.querySelector(":popover-open")) return;
+export function adoptChoices(fresh, fetchedAt) {
+  if (choices.querySelector(":popover-open") || fetchedAt < savedAt) return;
   choices.replaceChildren(...fresh.children);
   showLabels();
 }
@@ -35,8 +37,12 @@ function save() {
   showLabels();
   if (!current.id) return;
   const changes = chosen();
-  saving = saving.catch(() => {}).then(() => client.request("PATCH", `/conversations/${current.id}`, changes));
-  return saving;
+  savedAt = Infinity;
+  const mine = saving.catch(() => {}).then(() => client.request("PATCH", `/conversations/${current.id}`, changes));
+  saving = mine;
+  return mine.finally(() => {
+    if (saving === mine) savedAt = performance.now();
+  });
 }
 
 on("change", "#scope-menu", save);

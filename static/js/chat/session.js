@@ -20,12 +20,15 @@ export const announce = (notice) => emit("notice", notice);
 
 // Only by then has every module of the page begun to listen, so none misses the first notice.
 addEventListener("DOMContentLoaded", () => client.watch(announce));
+
+// A form on its way may be what ended this login, as a new password does. A reload would drop its reply.
+let leaving = false;
+addEventListener("submit", (event) => (leaving = !event.defaultPrevented && event.target.method === "post"));
+addEventListener("pageshow", () => (leaving = false));
 onStatus((status) => status === "unauthorized" && !leaving && location.reload());
 
 const logout = document.getElementById("logout");
-let leaving = false;
 logout.addEventListener("submit", () => {
-  leaving = true;
   // The next person at this browser must not find them.
   for (const key of Object.keys(localStorage)) if (key.startsWith(DRAFTS)) localStorage.removeItem(key);
 });

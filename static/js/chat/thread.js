@@ -19,7 +19,8 @@ let retry = null;
 const fetchThread = coalesced(async () => {
   clearTimeout(retry);
   try {
-    show(await fetchMarkup(`/c/${current.id}/thread/`));
+    const fetchedAt = performance.now();
+    show(await fetchMarkup(`/c/${current.id}/thread/`), fetchedAt);
   } catch (error) {
     if (error.status === 404) location.replace("/");
     else retry = setTimeout(refresh, RETRY_MS);
@@ -31,12 +32,12 @@ export async function refresh() {
   if (current.id) await fetchThread();
 }
 
-function show(markup) {
+function show(markup, fetchedAt) {
   const focused = thread.contains(document.activeElement) && document.activeElement;
   const head = markup.getElementById("chat-head");
   document.title = `${head.querySelector("h1").textContent} · Greppa`;
   refill(document.getElementById("chat-head"), head.childNodes);
-  adoptChoices(markup.getElementById("choices"));
+  adoptChoices(markup.getElementById("choices"), fetchedAt);
   merge([...markup.getElementById("thread").children]);
   if (focused && !focused.isConnected) {
     (document.getElementById(focused.id) ?? thread.parentElement).focus({ preventScroll: true });
