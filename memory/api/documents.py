@@ -1,17 +1,15 @@
 """Routes on documents."""
 
 import json
-from typing import Any
 
 import pydantic
 from django.core.exceptions import SuspiciousOperation
 from django.http.multipartparser import MultiPartParserError
 from ninja import Query, Router
-from ninja.errors import ValidationError
 from ninja.responses import Status as Reply
 
 from greppa.accounts.authentication import ApiRequest
-from greppa.base.errors import BadRequest
+from greppa.base.errors import BadRequest, invalid
 from greppa.base.paging import DEFAULT_PAGE
 from greppa.base.schemas import Listing
 from memory import documents
@@ -149,8 +147,7 @@ def _json_body(request: ApiRequest) -> NoteIn | TranscriptIn:
     try:
         return (NoteIn if "text" in body else TranscriptIn).model_validate(body)
     except pydantic.ValidationError as error:
-        causes: list[Any] = [cause | {"loc": ("body", *cause["loc"])} for cause in error.errors()]
-        raise ValidationError(causes) from None
+        raise invalid((cause["loc"], cause["msg"]) for cause in error.errors()) from None
 
 
 def _add_file(request: ApiRequest, scope: str) -> documents.Upload:
