@@ -67,14 +67,15 @@ class Server(daphne.server.Server):
         return super().create_application(protocol, scope)
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
-        backlog, moved_at = _backlog(protocol), time.monotonic()
-        while backlog > LARGEST_BACKLOG and self._is_connected(protocol):
-            if time.monotonic() - moved_at > STUCK_SECONDS:
+        # Kept with the connection, since a client can have its senders replaced as often as it likes.
+        details = self.connections.get(protocol, {})
+        while (backlog := _backlog(protocol)) > LARGEST_BACKLOG and self._is_connected(protocol):
+            if backlog != details.get("backlog"):
+                details.update(backlog=backlog, moved_at=time.monotonic())
+            elif time.monotonic() - details["moved_at"] > STUCK_SECONDS:
                 protocol.transport.abortConnection()
             await asyncio.sleep(0.005)
-            if (left := _backlog(protocol)) < backlog:
-                moved_at = time.monotonic()
-            backlog = left
+        details.pop("backlog", None)
         await super().handle_reply(protocol, message)
 
     def _is_connected(self, protocol: Any) -> bool:
