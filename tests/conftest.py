@@ -56,10 +56,24 @@ def minio():
 
 
 @pytest.fixture(autouse=True)
-def _empty_redis(request):
-    """Redis starts empty whenever the database does."""
-    if request.node.get_closest_marker("django_db") or {"db", "transactional_db"} & set(request.fixturenames):
-        REDIS.flush()
+def _empty_redis():
+    REDIS.flush()
+
+
+def pytest_xdist_setupnodes():
+    """Given this, a worker would read the settings before this file, and share this process's services."""
+    del os.environ["DJANGO_SETTINGS_MODULE"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `--dist=loadgroup`, tests that share an installation go to one worker, which starts it once."""
+    for item in items:
+        if "/browser/" in item.nodeid or "/cluster/" in item.nodeid:
+            group = item.path.parent.name
+        else:
+            group = "live" if "live" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.hookimpl(wrapper=True)

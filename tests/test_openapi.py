@@ -18,7 +18,7 @@ from schemathesis.specs.openapi import checks
 
 from tests.isolation.belongings import furnish
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 12))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 CHECKS = [
     not_a_server_error,

@@ -9,7 +9,6 @@ import venv
 from pathlib import Path
 
 import httpx2
-import pytest
 
 from tests.support.journeys import remember_and_recall
 from tests.support.up import Up
@@ -39,18 +38,20 @@ def install(requirement, folder):
     """Into a new environment, which borrows this one's libraries but not its link to the checkout."""
     venv.create(folder, symlinks=True)
     python = folder / "bin" / "python"
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", requirement)
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-compile", requirement)
     (libraries,) = folder.glob("lib/python*/site-packages")
     (libraries / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert run(python, "-P", "-c", "import greppa; print(greppa.__file__)").startswith(str(libraries))
+    files = (path for path in libraries.rglob("*") if path.suffix != ".pyc" and path.is_file())
+    return {path.relative_to(libraries): path.read_bytes() for path in files if "dist-info" not in str(path)}
 
 
-@pytest.mark.parametrize("package", [as_wheel, as_git_url])
-def test_installed_outside_the_checkout(tmp_path, model, package):
+def test_installed_outside_the_checkout(tmp_path, model):
     source = tmp_path / "source"
     source.mkdir()
     run("cp", "-R", *SHIPPED, ".gitignore", source, cwd=ROOT)
-    install(package(source), tmp_path / "environment")
+    from_git = install(as_git_url(source), tmp_path / "other")
+    assert install(as_wheel(source), tmp_path / "environment") == from_git
     shutil.rmtree(source)
 
     with Up(tmp_path, model.env, command=[str(tmp_path / "environment" / "bin" / "greppa")]) as up:

@@ -1,16 +1,34 @@
 """A running installation with a scripted model, for tests that break nothing in it."""
 
 import itertools
+from functools import cache
 
 import psycopg
 import pytest
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from psycopg.rows import dict_row
 
-from tests.support.installation import Installation
+from greppa.accounts import tokens
+from tests.support.installation import PASSWORD, Installation
 from tests.support.model import ScriptedModel
 from tests.support.readers import TRANSPORTS, Follower
 
 _numbers = itertools.count()
+# What `adduser` and `addkey` store, without starting two processes for each person.
+_NEW_PERSON = """
+WITH person AS (
+    INSERT INTO accounts_user (username, password, first_name, last_name, email, is_superuser, is_staff,
+        is_active, date_joined, time_zone, time_zone_chosen)
+    VALUES (%s, %s, '', '', '', false, false, true, now(), 'UTC', false) RETURNING id
+)
+INSERT INTO accounts_apikey (id, user_id, name, prefix, digest, read_only, created_at)
+SELECT gen_random_uuid(), id, 'test', %s, %s, false, now() FROM person
+"""
+
+
+@cache
+def _password_hash():
+    return PBKDF2PasswordHasher().encode(PASSWORD, tokens.new())
 
 
 class Live(Installation):
@@ -30,7 +48,8 @@ class Live(Installation):
 class Person:
     def __init__(self, site, name):
         self.site, self.name = site, name
-        self.key = site.add_user(name)
+        self.key = f"grp_{tokens.new()}"
+        site.sql(_NEW_PERSON, name, _password_hash(), self.key[:10], tokens.digest(self.key))
         self.http = site.client(self.key)
 
     def ask(self, message="hi", **fields):

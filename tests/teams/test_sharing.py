@@ -55,7 +55,7 @@ def test_the_pages_do_the_same(org, owner, teammate):
     assert "<option>teammate" in own.get(page).text and "Bridge" not in mate.get("/teams/").text
     own.post(f"{page}role/", {"username": "teammate", "role": "member"})
     own.post(f"{page}rename/", {"name": "Tunnel"})
-    assert "Tunnel" in mate.get("/teams/").text and "Rename" not in mate.get(page).text
+    assert "Tunnel" in mate.get("/teams/").text and "/rename/" not in mate.get(page).text
     assert mate.post(f"{page}remove/", {"username": "teammate"}).url == "/teams/"
     own.post(f"{page}delete/")
     assert own.get(page).status_code == 404
