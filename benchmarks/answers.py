@@ -38,11 +38,11 @@ def question(tokens: int, rate: int) -> str:
 
 
 async def http(url: str, key: str, body: dict | None = None) -> AsyncIterator[bytes]:
-    """The lines of a response, chunk sizes and all. A full client would cost as much as what it measures."""
+    """The lines of a response. A full client would cost as much as what it measures."""
     address, data = urlsplit(url), json.dumps(body).encode() if body else b""
     reader, writer = await asyncio.open_connection(address.hostname, address.port, limit=2**22)
     head = [
-        f"{'POST' if body else 'GET'} {address.path} HTTP/1.1",
+        f"{'POST' if body else 'GET'} {address.path} HTTP/1.0",
         f"Host: {address.netloc}",
         f"Authorization: Bearer {key}",
         "Connection: close",

@@ -5,13 +5,17 @@ from celery import shared_task
 from celery.signals import worker_shutting_down
 
 from chat import titles
-from chat.turn import attempt
+from chat.turn import attempt, turnstile
 from chat.turn.lease import keeper
 
 
 @shared_task(name="chat.answer")
 def answer(message_id: str) -> None:
-    attempt.run(UUID(message_id))
+    turnstile.enter()
+    try:
+        attempt.run(UUID(message_id))
+    finally:
+        turnstile.leave()
 
 
 @shared_task(name="chat.title")

@@ -14,6 +14,7 @@ from chat.models import Message
 from chat.stream import events
 from chat.stream.events import Event
 from chat.stream.log import Appender
+from chat.turn import turnstile
 from chat.turn.lease import Lease
 from greppa.base import metrics
 from greppa.base.database import release_connection
@@ -127,6 +128,7 @@ class Draft:
     ) -> Reply:
         release_connection()
         self.cue("generating")
+        turnstile.leave()
         start = len(self.text)
         reply = None
         try:

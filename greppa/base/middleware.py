@@ -8,6 +8,9 @@ from greppa.base.errors import Refusal
 
 
 class RefusalMiddleware(MiddlewareMixin):
+    # Being last, this keeps the middleware before it on one thread. Each would change threads twice.
+    async_capable = False
+
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, Refusal):
             return None

@@ -1,6 +1,5 @@
 """Celery workers in which every queue has threads of its own, so that no queue's tasks wait for another's."""
 
-import gc
 import os
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from celery.exceptions import SecurityWarning
 from greppa.base.metrics import process_name
 from greppa.celery import app
 from greppa.processes.presence import present
+from greppa.processes.tuning import favour_latency
 
 
 def work(role: str, *, threads: dict[str, int]) -> None:
@@ -39,7 +39,7 @@ def work(role: str, *, threads: dict[str, int]) -> None:
             without_heartbeat=True,
             without_mingle=True,
         )
-        gc.freeze()  # A full collection would otherwise stall every answer while it walks all loaded code.
+        favour_latency()
         worker.start()
     raise SystemExit(worker.exitcode)
 

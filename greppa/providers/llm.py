@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 import httpx2
 import openai
 
+from greppa.providers.pacing import Pacer, Report
 from greppa.providers.replies import ModelError, ModelSilent, Reply, ReplyBuilder, describe
 from greppa.providers.spec import ModelSpec
 
@@ -52,12 +53,13 @@ def stream(
     if tools:
         body["tools"] = tools
 
-    async def read(report: Callable[[str], None]) -> Reply:
+    async def read(report: Report) -> Reply:
         builder = ReplyBuilder()
-        async with await _post(model, body) as chunks:
-            async for chunk in chunks:
-                if (text := builder.add(chunk)) is not None:
-                    report(text)
+        with Pacer(report) as pacer:
+            async with await _post(model, body) as chunks:
+                async for chunk in chunks:
+                    if (text := builder.add(chunk)) is not None:
+                        await pacer.add(text)
         return builder.finished()
 
     return _run(read, silence=silence, check=check, on_progress=on_progress)
@@ -77,7 +79,7 @@ def complete(
     if schema:
         body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
 
-    async def read(report: Callable[[str], None]) -> Reply:
+    async def read(report: Report) -> Reply:
         builder = ReplyBuilder()
         builder.add(await _post(model, body))
         return builder.finished()
@@ -86,7 +88,7 @@ def complete(
 
 
 def list_models(base_url: str, api_key: str = "", *, timeout: float = 10) -> list[str]:
-    async def read(report: Callable[[str], None]) -> list[str]:
+    async def read(report: Report) -> list[str]:
         listing: Any = await _client(base_url, api_key).get("/models", cast_to=object)
         return sorted(str(model["id"]) for model in listing["data"] or ())
 
@@ -125,7 +127,7 @@ async def _post(model: ModelSpec, body: Json) -> Any:
 
 
 def _run(
-    read: Callable[[Callable[[str], None]], Coroutine[None, None, T]],
+    read: Callable[[Report], Coroutine[None, None, T]],
     *,
     silence: float,
     check: Callable[[], None] = lambda: None,
@@ -134,12 +136,12 @@ def _run(
     with _starting:
         if not _thread.is_alive():
             _thread.start()
-    arrivals: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+    arrivals: queue.SimpleQueue[list[str] | None] = queue.SimpleQueue()
     request = asyncio.run_coroutine_threadsafe(read(arrivals.put), _loop)
     request.add_done_callback(lambda _: arrivals.put(None))
     try:
         deadline = time.monotonic() + silence
-        batch: list[str | None] = []
+        batch: list[list[str] | None] = []
         while None not in batch:
             batch = []
             with suppress(queue.Empty):
@@ -147,7 +149,7 @@ def _run(
             batch += [arrivals.get() for _ in range(arrivals.qsize())]
             check()
             if batch and batch[0] is not None:
-                on_progress([piece for piece in batch if piece])
+                on_progress([piece for pieces in batch for piece in pieces or () if piece])
                 deadline = time.monotonic() + silence
             elif not batch and time.monotonic() > deadline:
                 raise ModelSilent(f"The model sent nothing for {silence:g} seconds.")

@@ -1,4 +1,3 @@
-import gc
 from importlib import import_module
 from typing import Any
 
@@ -7,6 +6,7 @@ from django.core.management import BaseCommand, CommandParser
 
 from greppa.local.addresses import check_port_is_free
 from greppa.processes.presence import present
+from greppa.processes.tuning import favour_latency
 from greppa.server import serve
 
 
@@ -22,6 +22,6 @@ class Command(BaseCommand):
         check_port_is_free(host, port)
         # Now rather than at the first request, so that a process that cannot serve never starts to.
         import_module(settings.ROOT_URLCONF)
-        gc.freeze()  # A full collection would otherwise stall every stream while it walks all loaded code.
+        favour_latency()
         with present("web"):
             serve(host, port)
