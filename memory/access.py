@@ -6,12 +6,13 @@ A scope that the actor may not read is as missing as one that never existed. Bei
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import CharField, F, Func, Q, QuerySet, Value
+from django.db.models import BooleanField, CharField, F, Func, Q, QuerySet, Value
 from django.db.models.expressions import RawSQL
 
 from greppa.accounts.actors import Actor
 from greppa.accounts.models import Org, Role, User
 from greppa.base.errors import Forbidden
+from greppa.base.prepared import Prepared
 from greppa.base.text import missing, parse_id
 from memory.models import Scope
 
@@ -54,8 +55,8 @@ def access_scope(actor: Actor, ref: ScopeRef, need: Need = "read") -> Scope:
         scope = personal_scope(actor.user)
         if not actor.is_valid or (actor.scope_ids is not None and scope.id not in actor.scope_ids):
             raise missing("scope")
-    elif found := permitted(actor).filter(id=parse_id(ref, name="scope")).first():
-        scope = found
+    elif found := permitted_among(actor, [parse_id(ref, name="scope")]):
+        [scope] = found
     else:
         raise missing("scope")
     if need != "read":
@@ -72,7 +73,7 @@ def allows(actor: Actor, scope: Scope, need: Need) -> bool:
 
 def readable_scopes(actor: Actor) -> list[Scope]:
     """The personal scope first, then the others by name."""
-    scopes = list(permitted(actor).order_by("name", "id"))
+    scopes = permitted_among(actor, None)
     if actor.is_valid and actor.scope_ids is None and all(s.kind != Scope.Kind.PERSONAL for s in scopes):
         scopes.append(personal_scope(actor.user))
     return sorted(scopes, key=lambda scope: scope.kind != Scope.Kind.PERSONAL)
@@ -85,12 +86,26 @@ def permitted(actor: Actor) -> QuerySet[Scope]:
     """
     if not actor.is_valid:
         return Scope.objects.none()
-    user = actor.user.pk
+    scopes = _with_roles(actor.user.pk)
+    return scopes if actor.scope_ids is None else scopes.filter(id__in=actor.scope_ids)
+
+
+def permitted_among(actor: Actor, ids: list[UUID] | None) -> list[Scope]:
+    """Those of `permitted` that have these ids, or with None all of them, by name."""
+    scopes = _among(user=actor.user.pk, ids=ids) if actor.is_valid else []
+    return [scope for scope in scopes if actor.scope_ids is None or scope.id in actor.scope_ids]
+
+
+def _with_roles(user: object) -> QuerySet[Scope]:
     scopes = Scope.objects.filter(id__in=RawSQL(_CANDIDATES, [user] * 3))
-    if actor.scope_ids is not None:
-        scopes = scopes.filter(id__in=actor.scope_ids)
     role = Func(Value(user), F("id"), template=_ROLE, output_field=CharField())
     return scopes.annotate(role=role).filter(Q(role__isnull=False))  # type: ignore[no-redef]
+
+
+@Prepared
+def _among(user: object, ids: object) -> QuerySet[Scope]:
+    chosen = RawSQL("%s::uuid[] IS NULL OR memory_scope.id = ANY(%s::uuid[])", [ids, ids], BooleanField())
+    return _with_roles(user).filter(chosen).order_by("name", "id")
 
 
 def personal_scope(user: User) -> Scope:

@@ -18,7 +18,7 @@ from chat.context.relevance import baseline
 from chat.context.sources import Search
 from chat.models import Message
 from greppa.base.database import release_connection
-from memory.access import permitted
+from memory.access import permitted, permitted_among
 from memory.embedding import embed_promptly
 from memory.models import Document, Scope
 from memory.recall import shortfall
@@ -51,7 +51,7 @@ class Gatherer:
         """Read afresh each time, so that losing access takes effect between two searches."""
         if self.answer.conversation.temporary or not self.answer.scope_ids:
             return []
-        return list(permitted(self.answer.actor).filter(id__in=self.answer.scope_ids).order_by("name", "id"))
+        return permitted_among(self.answer.actor, self.answer.scope_ids)
 
     def preferences(self) -> list[Item]:
         """All that a trivial turn gets."""

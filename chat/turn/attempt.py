@@ -32,8 +32,7 @@ MOST_ATTEMPTS = 8
 
 def run(message_id: UUID) -> None:
     """Does nothing if the answer is finished, held by a worker, or not yet in turn."""
-    waiting = queueing.startable().select_related("user", "key", "conversation", "parent")
-    answer = waiting.filter(id=message_id).first()
+    answer = queueing.startable_answer(message_id)
     if answer is None or (lease := claim(answer)) is None:
         return
     with logs.about(answer.id), keeper.holding(lease):

@@ -8,12 +8,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 
 from django.conf import settings
 from django.db import Error, connection
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Now
+from django.db.models import QuerySet
 
 from chat.models import Message, Status
 from greppa.base.database import release_connection
@@ -25,8 +23,12 @@ RENEW_SECONDS = 0.25
 # How long an attempt whose lease has run out waits for Postgres to say whether it is still current.
 DOUBT_SECONDS = 10
 
-_UNLEASED = Q(is_open=True) & (Q(lease_until=None) | Q(lease_until__lt=Now()))
-
+_CLAIM = """
+UPDATE chat_message
+SET attempt = attempt + 1, status = %s, lease_until = statement_timestamp() + make_interval(secs => %s)
+WHERE id = %s AND attempt = %s AND status = %s
+    AND is_open AND (lease_until IS NULL OR lease_until < statement_timestamp())
+"""
 _RENEW = """
 UPDATE chat_message SET lease_until = statement_timestamp() + make_interval(secs => %s)
 FROM unnest(%s::uuid[], %s::int[]) AS held(id, attempt)
@@ -82,10 +84,12 @@ def claim(answer: Message) -> Lease | None:
     """Starts the next attempt, unless the row has a live lease or has moved on since it was read."""
     since = time.monotonic()
     status = answer.status if answer.is_finished else Status.RUNNING
-    row = Message.objects.filter(_UNLEASED, id=answer.id, attempt=answer.attempt, status=answer.status)
-    until = Now() + timedelta(seconds=settings.GREPPA_LEASE_SECONDS)
-    if not row.update(attempt=answer.attempt + 1, status=status, lease_until=until):
-        return None
+    with connection.cursor() as cursor:
+        cursor.execute(
+            _CLAIM, [status, settings.GREPPA_LEASE_SECONDS, answer.id, answer.attempt, answer.status]
+        )
+        if not cursor.rowcount:
+            return None
     answer.attempt, answer.status = answer.attempt + 1, status
     return Lease(answer, since=since)
 

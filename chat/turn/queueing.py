@@ -1,6 +1,7 @@
 """Which answers may start: those of a conversation in order, and only so many of one user's at once."""
 
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings
 from django.db.models import BooleanField, Q, QuerySet
@@ -10,6 +11,7 @@ from redis import RedisError
 
 from chat.models import Message
 from greppa.base import redis
+from greppa.base.prepared import Prepared
 from greppa.base.tasks import enqueue
 
 # A task that has not been taken up after this long is presumed lost. A second one is harmless.
@@ -17,7 +19,6 @@ LOST_AFTER = timedelta(seconds=3)
 LOST_IN_BACKLOG_AFTER = timedelta(seconds=30)
 QUEUE = "generation"
 
-# In SQL, because building it with the ORM takes longer than running it, on the way to every first token.
 _STARTABLE = """
 chat_message.is_open
 AND (chat_message.lease_until IS NULL OR chat_message.lease_until < statement_timestamp())
@@ -36,8 +37,26 @@ def startable() -> QuerySet[Message]:
 
     A user's answers are accepted one at a time, so their order is fixed and needs no lock here.
     """
-    most = settings.GREPPA_RUNNING_ANSWERS if settings.GREPPA_RATE_LIMITS else 2**31
+    return _startable(_most_running())
+
+
+def startable_answer(message_id: UUID) -> Message | None:
+    """With all that an attempt reads."""
+    return next(iter(_with_id(message_id=message_id, most=_most_running())), None)
+
+
+def _most_running() -> int:
+    return settings.GREPPA_RUNNING_ANSWERS if settings.GREPPA_RATE_LIMITS else 2**31
+
+
+def _startable(most: object) -> QuerySet[Message]:
     return Message.objects.filter(RawSQL(_STARTABLE, [most], output_field=BooleanField()))
+
+
+@Prepared
+def _with_id(message_id: object, most: object) -> QuerySet[Message]:
+    named = RawSQL("chat_message.id = %s", [message_id], output_field=BooleanField())
+    return _startable(most).filter(named).select_related("user", "key", "conversation", "parent")
 
 
 def start_next(ended: Message) -> None:

@@ -12,8 +12,8 @@ Report = Callable[[list[str]], None]
 
 # Up to this many streams, none rests.
 CROWD = 24
-REST_PER_STREAM = 0.004
-LONGEST_REST = 0.25
+REST_PER_STREAM = 0.02
+LONGEST_REST = 0.5
 
 
 class Pacer:
