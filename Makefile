@@ -13,7 +13,7 @@ up: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(or $(ARGS),--numprocesses=3 --dist=loadgroup --durations=15)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
