@@ -1,7 +1,8 @@
 # `make up ARGS="--port 9000"`, `make test ARGS="tests/chat -x"`, `make install PYTHON=python3.12`
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --disable-pip-version-check --no-compile
+# The locks are complete, so there is nothing to resolve. uv installs them in a tenth of pip's time.
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps
 # Without bytecode, every process takes three times as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -21,18 +22,17 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	GREPPA_SECRET_KEY=lint $(BIN)/mypy
 
-$(BIN)/pip:
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Greppa needs Python 3.11 or newer. Name one: make up PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check 'uv==0.13.*'
 
-# The locks are complete, so pip has nothing to resolve. It would compile on one core only.
-.venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/uv
 	@echo "Installing Greppa's libraries into .venv ..."
-	@$(PIP) --quiet --no-deps -r requirements.txt -e .
-	@$(BIN)/python -m compileall -qq -j0 -x '/tests?/' .venv/lib greppa chat memory || true
+	@$(INSTALL) -r requirements.txt -e .
 	@touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed
 	@echo "Installing the test and lint tools ..."
-	@$(PIP) --quiet --no-deps -r requirements-dev.txt
+	@$(INSTALL) -r requirements-dev.txt
 	@touch $@

@@ -11,6 +11,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 from greppa.home import Home, load_dotenv, load_settings_file
 from greppa.local import addresses
 from greppa.local.errors import StartError
+from greppa.processes.tuning import collect_less_often
 
 # These run before the services exist, or far from them, so Django's apps are not loaded.
 STANDALONE = {"up", "backup", "restore", "ask", "sync"}
@@ -42,6 +43,7 @@ def main() -> None:
     if name in ("-h", "--help", "version", "--version"):
         print(version("greppa") if "version" in name else OVERVIEW)
         return
+    collect_less_often()
     try:
         load_dotenv()
         if name in STANDALONE:

@@ -13,6 +13,7 @@ import django
 import pytest
 from django.contrib import admin
 
+from greppa.processes.tuning import collect_less_often
 from tests.support.installation import Installation
 from tests.support.services import MinioServer, PostgresServer, RedisServer
 from tests.support.up import Up
@@ -36,6 +37,7 @@ os.environ.update(
     REDIS_URL=REDIS.url(),
     DJANGO_SETTINGS_MODULE="greppa.settings",
 )
+collect_less_often()
 django.setup()
 admin.autodiscover()
 

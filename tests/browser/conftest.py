@@ -17,17 +17,19 @@ from tests.support.live import Live
 from tests.support.model import ScriptedModel
 
 expect.set_options(timeout=30_000)
+# The headless shell opens a page in a fraction of the whole browser's time.
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 
 
 @pytest.fixture(scope="package")
 def browser():
     """Closed with this package, since Playwright keeps an event loop running in the main thread."""
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    path = next(filter(None, map(shutil.which, CHROMIUMS)), None)
     if path is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("Browser tests need Chromium on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-gpu"])
 
 
 @pytest.fixture(scope="package")

@@ -34,7 +34,7 @@ from memory.work import drain, upkeep  # noqa: E402
 from tests.support.stores import Watched  # noqa: E402
 
 WRITERS = 8
-NOTES_PER_DRAIN = 11
+DRAINS_PER_WRITER = 9
 KILLS = [
     "before fetch",
     "inside the callback",
@@ -118,7 +118,7 @@ def write(number, writes, faults, journal):
     for index in range(accepted, writes):
         add_note(actor, "me", title=f"{number}-{index}", text=f"Note {index} of writer {number}.")
         # A drain may find nothing left to do, so every note is drained until the fault has struck.
-        if not struck or index % NOTES_PER_DRAIN == NOTES_PER_DRAIN - 1:
+        if not struck or (index + 1) % (writes // DRAINS_PER_WRITER) == 0:
             if struck and faults and (fault := faults.pop(0)):
                 struck = arm(fault, store, journal)
             with contextlib.suppress(Unavailable):

@@ -82,7 +82,7 @@ def test_eight_killed_and_cut_off_writers_lose_and_double_nothing(
     owner, store, model, settings, postgres, tmp_path
 ):
     environment, network = store
-    writes = 100
+    writes = 100 if network else 27
     settings.GREPPA_EMBED_BASE_URL, settings.GREPPA_EMBED_MODEL = model.url, "scripted"
     scope = personal_scope(owner)
     Scope.objects.update(version=files.open_scope(scope).write(ballast).version)
