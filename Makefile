@@ -14,7 +14,7 @@ up: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(or $(ARGS),--numprocesses=3 --dist=loadgroup --durations=15)
+	$(BIN)/pytest $(or $(ARGS),--numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

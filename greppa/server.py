@@ -8,10 +8,12 @@ import asyncio
 import io
 import json
 import time
+from contextlib import suppress
 from typing import IO, Any
 
 import daphne.http_protocol
 import daphne.server
+from autobahn.exception import Disconnected
 from django.conf import settings
 from django.utils.module_loading import import_string
 
@@ -76,7 +78,9 @@ class Server(daphne.server.Server):
                 protocol.transport.abortConnection()
             await asyncio.sleep(0.005)
         details.pop("backlog", None)
-        await super().handle_reply(protocol, message)
+        # Daphne drops what is sent to a closed socket, but not to one that is still closing.
+        with suppress(Disconnected):
+            await super().handle_reply(protocol, message)
 
     def _is_connected(self, protocol: Any) -> bool:
         return protocol in self.connections and "disconnected" not in self.connections[protocol]

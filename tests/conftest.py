@@ -11,7 +11,9 @@ from pathlib import Path
 
 import django
 import pytest
+from django.conf import settings
 from django.contrib import admin
+from django.db.models.signals import post_migrate
 
 from greppa.processes.tuning import collect_less_often
 from tests.support.installation import Installation
@@ -40,6 +42,12 @@ os.environ.update(
 collect_less_often()
 django.setup()
 admin.autodiscover()
+# Otherwise each test client lists every static file, and each test ends by creating every permission.
+settings.SERVESTATIC_AUTOREFRESH = True
+post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+
+# These go first, so that no worker is left alone with one at the end.
+LONGEST = ("backups/", "browser/", "faults/", "local/", "memory/faults/", "releases/", "test_de", "test_pa")
 
 pytest_plugins = ["tests.support.accounts", "tests.support.model", "tests.support.live"]
 
@@ -71,11 +79,12 @@ def pytest_xdist_setupnodes():
 def pytest_collection_modifyitems(items):
     """With `--dist=loadgroup`, tests that share an installation go to one worker, which starts it once."""
     for item in items:
-        if "/browser/" in item.nodeid or "/cluster/" in item.nodeid:
+        if item.nodeid.startswith(("tests/browser/", "tests/faults/", "tests/memory/cluster/")):
             group = item.path.parent.name
         else:
             group = "live" if "live" in item.fixturenames else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(LONGEST))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -169,3 +169,8 @@ def test_the_logs_hold_no_content_and_no_credentials(site, api):
     assert f"[{message_id}]" in logs
     for private in ("my-private-words", "Biscuit", "7741.", "scripted answer", site.key, PASSWORD):
         assert private not in logs
+
+
+def test_every_process_stops_cleanly_on_sigterm(site):
+    statuses = {role: processes[1].stop() for role, processes in site.processes.items()}
+    assert statuses == {"web": 0, "generation": 0, "memory": 0, "sweep": 0}

@@ -2,13 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from datetime import timedelta
 from uuid import UUID
 
 from django.contrib.postgres.search import SearchQuery
 from django.db import transaction
 from django.db.models import Q
-from django.db.models.functions import Now
 
 from chat import branches
 from chat.access import access_conversation, access_message, permitted_conversations
@@ -25,8 +23,6 @@ from memory.documents import forget_conversation
 from memory.references import resolve
 
 BRANCH_PAGE = 50
-# Long enough to survive a closed laptop, and short enough to deserve the name.
-TEMPORARY_LIFETIME = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -127,7 +123,3 @@ def delete_conversation(*, actor: Actor, conversation_id: UUID | str) -> None:
         if not conversation.temporary:
             forget_conversation(user=actor.user, conversation_id=conversation.id)
         notify(actor.user.pk, "conversation", **notice)
-
-
-def delete_old_temporary() -> None:
-    Conversation.objects.filter(temporary=True, updated_at__lt=Now() - TEMPORARY_LIFETIME).delete()

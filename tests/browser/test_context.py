@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.person import answer, ask, button, finished, prompt
@@ -16,7 +17,8 @@ def team_of(person):
     return person.api.post("/orgs", json={"name": "Workshop"}).raise_for_status().json()["scope_id"]
 
 
-def test_a_chat_keeps_its_model_and_regenerates_with_another(ana, model, site):
+@pytest.fixture
+def larger_model(site, model):
     site.sql(
         """WITH provider AS (
             INSERT INTO providers_provider (id, name, base_url, encrypted_key)
@@ -27,6 +29,11 @@ def test_a_chat_keeps_its_model_and_regenerates_with_another(ana, model, site):
         SELECT gen_random_uuid(), id, 'larger', 'larger-v2', 8192, true, true, '' FROM provider""",
         model.url,
     )
+    yield
+    site.sql("DELETE FROM providers_languagemodel; DELETE FROM providers_provider")
+
+
+def test_a_chat_keeps_its_model_and_regenerates_with_another(ana, model, larger_model):
     page = ana.open()
     button(page, "Model: scripted").click()
     button(page, "larger").click()

@@ -64,7 +64,7 @@ def test_an_administrator_adds_a_provider_and_it_answers_with_no_restart(people,
             ask(chat, "When is high tide?")
             expect(answer(chat)).to_have_text("From the lab.")
             wait_until(lambda: model.plain, "the background model to be asked")
-            assert (lab.streamed[0]["model"], set(lab.authorizations)) == ("lab-large", {f"Bearer {key}"})
+            assert (lab.streamed[0]["model"], lab.authorizations) == ("lab-large", [f"Bearer {key}"])
             chat.get_by_role("button", name="Model:").click()
             button(chat, model.name).click()
             ask(chat, "And low tide?")

@@ -1,6 +1,8 @@
 from io import BytesIO
 
 import pytest
+from django.apps import apps
+from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Permission
 
 from greppa.accounts.models import AuditEntry, User
@@ -62,6 +64,7 @@ def test_every_action_works_and_is_audited(me, client, project, teammate):
 def test_staff_who_may_only_look_cannot_act(client, project, teammate):
     teammate.is_staff = True
     teammate.save()
+    create_permissions(apps.get_app_config("memory"), verbosity=0)
     teammate.user_permissions.add(Permission.objects.get(codename="view_scope"))
     client.force_login(teammate)
     for action in ("erase", "transfer"):
