@@ -3,10 +3,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The locks are complete, so there is nothing to resolve. uv installs them in a tenth of pip's time.
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps
+PARALLEL := --numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15
 # Without bytecode, every process takes three times as long to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: up install test lint
+.PHONY: up install test test-all lint
 
 up: install
 	@exec $(BIN)/greppa up $(ARGS)
@@ -14,7 +15,10 @@ up: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(or $(ARGS),--numprocesses=3 --dist=loadgroup --no-loadscope-reorder --durations=15)
+	$(BIN)/pytest $(or $(ARGS),$(PARALLEL) -m "not slow")
+
+test-all: .venv/installed-dev
+	$(BIN)/pytest $(PARALLEL)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

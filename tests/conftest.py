@@ -43,11 +43,11 @@ collect_less_often()
 django.setup()
 admin.autodiscover()
 # Otherwise each test client lists every static file, and each test ends by creating every permission.
-settings.SERVESTATIC_AUTOREFRESH = True
+settings.MIDDLEWARE.remove("servestatic.middleware.ServeStaticMiddleware")
 post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 # These go first, so that no worker is left alone with one at the end.
-LONGEST = ("backups/", "browser/", "faults/", "local/", "memory/faults/", "releases/", "test_de", "test_pa")
+LONGEST = ("backups/", "browser/", "faults/", "local/", "memory/faults/", "releases/", "test_deployment")
 
 pytest_plugins = ["tests.support.accounts", "tests.support.model", "tests.support.live"]
 

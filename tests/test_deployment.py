@@ -21,6 +21,8 @@ from tests.support.journeys import NOTE, answered, found, indexed, remember_and_
 from tests.support.model import Reply, ScriptedModel
 from tests.support.processes import Process
 
+pytestmark = pytest.mark.slow
+
 SHIPPED = Path(__file__).parent.parent / "deploy" / "nginx.conf"
 NGINX = """
 daemon off;

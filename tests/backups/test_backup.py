@@ -55,6 +55,7 @@ def source(minio, tmp_path_factory):
     return site
 
 
+@pytest.mark.slow
 def test_restoring_into_an_empty_home_brings_everything_back(source, tmp_path, model):
     up = Up(tmp_path, model.env)
     up.run("restore", source.file)
@@ -76,16 +77,19 @@ def test_restoring_into_an_empty_home_brings_everything_back(source, tmp_path, m
     )
 
 
+@pytest.mark.slow
 def test_the_file_is_private_and_is_never_overwritten(source):
     assert source.file.stat().st_mode & 0o077 == 0
     assert "Name a new file" in run_greppa("backup", source.file, env=source.env, check=False).stderr
 
 
+@pytest.mark.slow
 def test_a_backup_that_would_lack_the_memories_is_refused(source):
     assert "The object store lacks scopes/" in source.without_bucket.stderr
     assert [path.name for path in source.file.parent.iterdir()] == ["greppa.zip"]
 
 
+@pytest.mark.slow
 def test_a_damaged_file_is_refused(source, tmp_path):
     whole = source.file.read_bytes()
     middle = len(whole) // 2

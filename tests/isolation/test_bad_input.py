@@ -3,6 +3,7 @@
 from dataclasses import replace
 from urllib.parse import parse_qsl, quote
 
+import pytest
 from django.test import Client
 
 from tests.accounts.people import browser
@@ -37,6 +38,7 @@ def variants(case):
             yield replace(case, path=f"{path}?{name}={quote(bad)}")
 
 
+@pytest.mark.slow
 def test_no_value_makes_the_server_fail(world, impatient):
     failed = []
     for person, cases in ((world.owner, OWNED + PERSONAL), (world.root, ADMINISTRATORS), (None, PUBLIC)):

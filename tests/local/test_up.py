@@ -1,13 +1,17 @@
-"""One installation through its life, in a closed home with a long, awkward name. The tests run in order."""
+"""One installation from a wheel, through its life, in a home with an awkward name. The tests run in order."""
 
 import os
+import re
+import shutil
 import signal
 import stat
 
+import httpx2
 import psutil
 import pytest
 
 from greppa.local.ports import free_port
+from tests.local import packaging
 from tests.support.installation import answers
 from tests.support.journeys import NOTE, answered, found, remember_and_recall
 from tests.support.model import ScriptedModel
@@ -22,7 +26,12 @@ CHILDREN = ["postgres", "redis", "web", "generation", "memory", "sweep"]
 def up(tmp_path_factory):
     folder = tmp_path_factory.mktemp("up")
     home = folder / ("Zoë's 100% home; #" + "x" * 120)
-    with ScriptedModel() as model, Up(folder, model.env, home) as up:
+    source = packaging.shipped(folder)
+    files = packaging.install(packaging.as_wheel(source), folder / "environment")
+    shutil.rmtree(source)
+    command = [str(folder / "environment" / "bin" / "greppa")]
+    with ScriptedModel() as model, Up(folder, model.env, home, command) as up:
+        up.files = files
         up.first_link = up.setup_url
         up.first_link_status = answers(up.setup_url)
         up.key = up.add_user("ana", admin=True)
@@ -38,6 +47,20 @@ def test_it_prints_a_working_link_and_does_the_main_job(up):
     assert up.first_link_status == 200
     with up.client(up.key) as client:
         remember_and_recall(client)
+
+
+def test_the_wheel_has_the_pages_and_their_files(up):
+    page = httpx2.get(f"{up.url}/accounts/login/").raise_for_status()
+    assets = re.findall(r'"(/static/[^"]+)"', page.text)
+    assert any(asset.endswith(".css") for asset in assets)
+    for asset in [*assets, "/static/admin/css/base.css"]:
+        httpx2.get(up.url + asset).raise_for_status()
+
+
+def test_a_git_url_installs_the_same_files(up, tmp_path):
+    assert (
+        packaging.install(packaging.as_git_url(packaging.shipped(tmp_path)), tmp_path / "other") == up.files
+    )
 
 
 def test_its_servers_and_files_are_closed_to_others(up):
@@ -64,6 +87,7 @@ def test_ask_and_sync_need_only_the_home_and_a_key(up, tmp_path):
     assert "] boiler" in asked.stderr
 
 
+@pytest.mark.slow
 def test_another_home_beside_it_takes_every_outside_service_from_dotenv(up, tmp_path, postgres, minio, model):
     redis = RedisServer(tmp_path).start()
     settings = {
@@ -103,6 +127,7 @@ def test_children_that_die_are_restarted(up):
         assert answered(client, "Are you there?")["status"] == "done"
 
 
+@pytest.mark.slow
 def test_after_a_sigkill_the_next_up_ends_what_was_left_and_keeps_the_data_offline(up, offline):
     left = up.descendants()
     up.process.kill()

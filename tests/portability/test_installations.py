@@ -16,6 +16,8 @@ from tests.support.processes import wait_until
 from tests.support.readers import receive, socket
 from tests.support.stores import bucket_storage, files_holding, stored_objects
 
+pytestmark = pytest.mark.slow
+
 PDF = (SAMPLES / "warranty.pdf").read_bytes()
 
 

@@ -1,19 +1,13 @@
-"""Installed outside the checkout, from a wheel and from a git URL alike, `greppa up` does the main job."""
+"""Installing Greppa outside the checkout, from a wheel or from a git URL."""
 
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
 from pathlib import Path
 
-import httpx2
-
-from tests.support.journeys import remember_and_recall
-from tests.support.up import Up
-
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 # Exactly what the Dockerfile builds from.
 SHIPPED = re.findall(r"^!(.+)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
 
@@ -46,19 +40,8 @@ def install(requirement, folder):
     return {path.relative_to(libraries): path.read_bytes() for path in files if "dist-info" not in str(path)}
 
 
-def test_installed_outside_the_checkout(tmp_path, model):
-    source = tmp_path / "source"
-    source.mkdir()
+def shipped(folder):
+    """A copy of the source, which a test may delete."""
+    (source := folder / "source").mkdir()
     run("cp", "-R", *SHIPPED, ".gitignore", source, cwd=ROOT)
-    from_git = install(as_git_url(source), tmp_path / "other")
-    assert install(as_wheel(source), tmp_path / "environment") == from_git
-    shutil.rmtree(source)
-
-    with Up(tmp_path, model.env, command=[str(tmp_path / "environment" / "bin" / "greppa")]) as up:
-        page = httpx2.get(up.setup_url, follow_redirects=True).raise_for_status()
-        assets = re.findall(r'"(/static/[^"]+)"', page.text)
-        assert any(asset.endswith(".css") for asset in assets)
-        for asset in [*assets, "/static/admin/css/base.css"]:
-            httpx2.get(up.url + asset).raise_for_status()
-        with up.client(up.add_user("ana")) as client:
-            remember_and_recall(client)
+    return source
