@@ -126,13 +126,16 @@ class Bench:
         report("First token, p50", waits, "ms")
 
     async def per_token(self) -> None:
-        delays = {}
+        whole, steady = {}, {}
         for name, way in self.ways.items():
             await self.settle()
             answers = await asyncio.gather(*(way(question(500, 50)) for _ in range(20)))
             assert all(len(stamps) == 500 for stamps in answers)
-            delays[name] = statistics.quantiles((b - a for s in answers for a, b in s), n=100)[98] * 1000
-        report("Each token of 20 answers at 50 tokens/s, p99", delays, "ms")
+            tokens = [stamp for stamps in answers for stamp in stamps]
+            all_begun = max(stamps[0][1] for stamps in answers)
+            whole[name], steady[name] = p99(tokens), p99([s for s in tokens if s[0] > all_begun])
+        report("Each token of 20 answers at 50 tokens/s, p99", whole, "ms")
+        report("  once all 20 have begun", steady, "ms")
 
     async def crowd(self) -> None:
         totals = {}
@@ -194,6 +197,10 @@ class Bench:
         while not (follower.resets and follower.text):
             await asyncio.sleep(0.01)
         print(f"From SIGKILL of the worker to the next token: {time.time() - killed:.1f} s")
+
+
+def p99(stamps: Stamps) -> float:
+    return statistics.quantiles((arrived - sent for sent, arrived in stamps), n=100)[98] * 1000
 
 
 def report(measure: str, values: dict[str, float], unit: str) -> None:

@@ -34,11 +34,12 @@ def embed_promptly(texts: Sequence[str]) -> Vectors | None:
     server = settings.GREPPA_EMBED_BASE_URL
     if server in _overdue and not _overdue[server].done():
         return None
+    model = embedder()
     call: Future[Vectors] = Future()
 
     def embed() -> None:
         try:
-            call.set_result(embedder().embed(texts))
+            call.set_result(model.embed(texts))
         except Exception as error:
             call.set_exception(error)
 

@@ -1,21 +1,35 @@
-"""A process prepares answers one after another. A hundred threads doing so at once take twice as long."""
+"""A process prepares only a few answers at a time. A hundred threads doing so at once take twice as long."""
 
 import threading
+import time
 
-# An answer that takes longer is waiting for something other than the processor, so the next goes ahead.
-LONGEST_TURN = 0.05
+# One computes while another waits for Postgres.
+WIDTH = 2
+# If none leaves for this long while the process idles, they are waiting for something else.
+USUAL_TURN = 0.05
+LONGEST_TURN = 0.25
+BUSY_SHARE = 0.5
 
 _queue = threading.Lock()
-_free = threading.Event()
-_free.set()
+_moved = threading.Condition()
+# Threads, the earliest first.
+_inside: list[int] = []
 
 
 def enter() -> None:
-    with _queue:
-        _free.wait(LONGEST_TURN)
-        _free.clear()
+    with _queue, _moved:
+        for _ in range(round(LONGEST_TURN / USUAL_TURN)):
+            spent = time.process_time()
+            has_room = _moved.wait_for(lambda: len(_inside) < WIDTH, USUAL_TURN)
+            if has_room or time.process_time() - spent < USUAL_TURN * BUSY_SHARE:
+                break
+        _inside.append(threading.get_ident())
+        del _inside[:-WIDTH]
 
 
 def leave() -> None:
-    """Lets the next one in. It only paces work, so a late or repeated call does no harm."""
-    _free.set()
+    """Lets the next one in, unless that has happened."""
+    with _moved:
+        if threading.get_ident() in _inside:
+            _inside.remove(threading.get_ident())
+            _moved.notify()

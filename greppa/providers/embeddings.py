@@ -10,16 +10,18 @@ import threading
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-import openai
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from greppa.providers.sessions import open_session
+
+if TYPE_CHECKING:
+    import openai
 
 __all__ = ["DEFAULT_MODEL", "Embedder", "EmbeddingError", "LocalEmbedder", "RemoteEmbedder", "download"]
 
@@ -127,7 +129,9 @@ class _OnnxModel:
 
 
 @cache
-def _client(base_url: str, api_key: str) -> openai.OpenAI:
+def _client(base_url: str, api_key: str) -> "openai.OpenAI":
+    import openai  # It is slow to load, and the local model does without it.
+
     # The SDK insists on a key, and would otherwise send the environment's OpenAI key to any server.
     return openai.OpenAI(
         base_url=base_url, api_key=api_key or "none", timeout=REMOTE_TIMEOUT_SECONDS, max_retries=1
@@ -173,10 +177,11 @@ class RemoteEmbedder:
     def __init__(self, base_url: str, model: str, api_key: str | None = None) -> None:
         # The address is no part of the name: moving a model to another server leaves its vectors valid.
         self.name = model
-        self._base_url = base_url
-        self._api_key = api_key or ""
+        self._client = _client(base_url, api_key or "")
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        import openai
+
         if not texts:
             return np.zeros((0, 0), dtype=np.float32)
         prepared = _prepared(texts)
@@ -200,8 +205,7 @@ class RemoteEmbedder:
             raise EmbeddingError("The embedding server's reply is not one vector for each text.") from error
 
     def _request(self, texts: list[str]) -> list[list[float]]:
-        client = _client(self._base_url, self._api_key)
-        reply = client.embeddings.create(model=self.name, input=texts, encoding_format="float")
+        reply = self._client.embeddings.create(model=self.name, input=texts, encoding_format="float")
         if len(reply.data) != len(texts):
             raise ValueError("wrong count")
         return [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)]

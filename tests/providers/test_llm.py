@@ -1,3 +1,4 @@
+import socketserver
 import threading
 
 import pytest
@@ -90,9 +91,24 @@ def test_a_server_that_is_not_there():
         llm.complete(spec(f"http://127.0.0.1:{free_port()}/v1"), HELLO, max_tokens=5)
 
 
+def test_a_server_that_speaks_no_http():
+    class Greeter(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(65536)
+            self.request.sendall(b"-ERR unknown command\r\n\r\n")
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Greeter) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        with pytest.raises(ModelError, match="could not be reached"):
+            llm.complete(spec(f"http://127.0.0.1:{server.server_address[1]}/v1"), HELLO, max_tokens=5)
+
+
 def test_keep_alives_are_not_progress(model):
+    def once_it_has_arrived():
+        wait_until(lambda: model.streamed, "the request")
+
     with pytest.raises(ModelSilent):
-        stream(model, Reply(end="keep-alive"), silence=0.3)
+        stream(model, Reply(end="keep-alive"), silence=0.3, check=once_it_has_arrived)
     wait_until(lambda: model.hangups, "the request to be closed")
 
 

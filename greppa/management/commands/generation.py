@@ -1,3 +1,4 @@
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -11,4 +12,6 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, **options: Any) -> None:
+        # Now, so that the first answer does not wait for it.
+        import_module("greppa.providers.sdk")
         work("generation", threads={"generation": settings.GREPPA_GENERATION_THREADS})
