@@ -7,12 +7,12 @@ A real web process serves a real Chromium. The cases take turns, so that a busy 
 
 import argparse
 import json
-import shutil
 from statistics import median
 from typing import Any
 
 from playwright.sync_api import Page, sync_playwright
 
+from tests.support.chromium import find_chromium
 from tests.support.installation import Installation
 from tests.support.model import ScriptedModel
 
@@ -84,7 +84,7 @@ def measure(rounds: int) -> dict[tuple[int, int], list[float]]:
     with ScriptedModel() as model, Installation(env=model.env) as site, sync_playwright() as playwright:
         site.start("web", env={"GREPPA_RATE_LIMITS": "false"})
         accounts: list[dict[str, Any]] = json.loads(site.run("shell", "--no-imports", "-c", SEED).stdout)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=find_chromium())
         pages = []
         for account in accounts:
             page = browser.new_page()

@@ -6,25 +6,24 @@ test in which it happens.
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.person import Person
+from tests.support.chromium import find_chromium
 from tests.support.live import Live
 from tests.support.model import ScriptedModel
 
 expect.set_options(timeout=30_000)
 # The headless shell opens a page in a fraction of the whole browser's time.
-CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 
 
 @pytest.fixture(scope="package")
 def browser():
     """Closed with this package, since Playwright keeps an event loop running in the main thread."""
-    path = next(filter(None, map(shutil.which, CHROMIUMS)), None)
+    path = find_chromium()
     if path is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("Browser tests need Chromium on PATH.")

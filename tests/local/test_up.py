@@ -19,6 +19,8 @@ from tests.support.processes import wait_until
 from tests.support.services import RedisServer
 from tests.support.up import Up
 
+pytestmark = pytest.mark.slow
+
 CHILDREN = ["postgres", "redis", "web", "generation", "memory", "sweep"]
 
 
@@ -87,7 +89,6 @@ def test_ask_and_sync_need_only_the_home_and_a_key(up, tmp_path):
     assert "] boiler" in asked.stderr
 
 
-@pytest.mark.slow
 def test_another_home_beside_it_takes_every_outside_service_from_dotenv(up, tmp_path, postgres, minio, model):
     redis = RedisServer(tmp_path).start()
     settings = {
@@ -127,7 +128,6 @@ def test_children_that_die_are_restarted(up):
         assert answered(client, "Are you there?")["status"] == "done"
 
 
-@pytest.mark.slow
 def test_after_a_sigkill_the_next_up_ends_what_was_left_and_keeps_the_data_offline(up, offline):
     left = up.descendants()
     up.process.kill()
