@@ -17,7 +17,6 @@ from tests.support.live import Live
 from tests.support.model import ScriptedModel
 
 expect.set_options(timeout=30_000)
-# The headless shell opens a page in a fraction of the whole browser's time.
 
 
 @pytest.fixture(scope="package")
