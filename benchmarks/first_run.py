@@ -22,6 +22,7 @@ from tests.support.up import Up
 
 ROOT = Path(__file__).parent.parent
 SAMPLE_SECONDS = 0.5
+CACHES = ("PIP_CACHE_DIR", "UV_CACHE_DIR", "HF_HOME", "GREPPA_DOWNLOADS")
 
 
 def megabytes(up: Up) -> Counter[str]:
@@ -60,7 +61,7 @@ class Watcher(threading.Thread):
 def fresh_clone(folder: Path) -> Up:
     clone, caches = folder / "greppa", folder / "caches"
     subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
-    empty = {name: str(caches / name.lower()) for name in ("PIP_CACHE_DIR", "HF_HOME", "GREPPA_DOWNLOADS")}
+    empty = {name: str(caches / name.lower()) for name in CACHES}
     up = Up(folder, empty, command=[str(clone / ".venv" / "bin" / "greppa")])
     up.start_seconds = 3600
     direct = up.process.program

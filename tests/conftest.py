@@ -79,7 +79,8 @@ def pytest_xdist_setupnodes():
 def pytest_collection_modifyitems(items):
     """With `--dist=loadgroup`, tests that share an installation go to one worker, which starts it once."""
     for item in items:
-        if item.nodeid.startswith(("tests/browser/", "tests/faults/", "tests/memory/cluster/")):
+        shared = item.nodeid.startswith(("tests/browser/", "tests/faults/", "tests/memory/cluster/"))
+        if shared and item.path.stem != "test_main_job":
             group = item.path.parent.name
         else:
             group = "live" if "live" in item.fixturenames else item.path.stem

@@ -5,7 +5,8 @@ from chat.context.claims.terms import USER, read_claim, sentences
 from chat.context.prompt import Prompt
 from chat.context.words import CITATION
 
-# A sentence repeats a source that holds this share of its terms, or a name, number or date of its own.
+# A sentence repeats a source that holds this share of its terms, or of those that it adds to the question's,
+# or a name, number or date that it adds.
 SHARED = 0.4
 
 
@@ -17,8 +18,12 @@ def citations_for(answer: str, prompt: Prompt) -> str:
     asked = {term.key for term in read_claim(prompt.question)} | {USER}
     numbers = set()
     for terms in map(read_claim, sentences(answer)):
-        details = {term.key for term in terms if term.is_anchor} - asked
-        overlaps = [piece.overlap(terms) + SHARED * bool(details & piece.stated) for piece in evidence]
+        news = [term for term in terms if term.key not in asked]
+        details = {term.key for term in news if term.is_anchor}
+        overlaps = [
+            max(piece.overlap(terms), piece.overlap(news)) + SHARED * bool(details & piece.stated)
+            for piece in evidence
+        ]
         if max(overlaps) >= SHARED:
             numbers.add(overlaps.index(max(overlaps)) + 1)
     return " " + "".join(f"[{number}]" for number in sorted(numbers)) if numbers else ""

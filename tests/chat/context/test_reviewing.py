@@ -80,6 +80,14 @@ def test_the_starter_gets_the_citation_that_it_cannot_write(ask, settings):
     assert ask("I cannot say.")["text"] == "I cannot say."
 
 
+def test_the_starter_cites_a_note_that_it_retells_in_the_words_of_the_question(say, note, model, settings):
+    settings.GREPPA_LLM_STARTER = True
+    note("My cat Biscuit sleeps on the radiator.")
+    for place, citation in [("radiator", " [1]"), ("sofa", "")]:
+        model.answers.append(reply := f"Your note says that your pet likes to nap on the {place}.")
+        assert say("Where does my pet like to nap?")["text"] == reply + citation
+
+
 def test_the_draft_is_streamed_before_the_judge_is_asked_and_a_silent_judge_is_given_up(
     ask, model, monkeypatch
 ):
