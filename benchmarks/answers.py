@@ -221,7 +221,10 @@ async def measure(site: Live, names: list[str]) -> None:
     await bench.resume_sse(answer)
     assert bench.person.message(answer)["sources"], "recall is part of what is measured"
     for name in names:
+        psutil.cpu_times_percent()
         await getattr(bench, name.replace("-", "_"))()
+        if (stolen := getattr(psutil.cpu_times_percent(), "steal", 0)) > 2:
+            print(f"  meanwhile the host gave {stolen:.0f}% of these cores' time to other machines")
 
 
 def main() -> None:

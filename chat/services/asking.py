@@ -1,7 +1,9 @@
 """Accepting questions. When a function here returns, the question and its answer's row are committed."""
 
 import hashlib
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from django.conf import settings
@@ -16,6 +18,7 @@ from chat.turn import attempt
 from greppa.accounts.actors import Actor
 from greppa.accounts.quotas import check_tokens
 from greppa.base import limits
+from greppa.base.database import release_connection
 from greppa.base.errors import BadRequest, Conflict, RateLimited
 from greppa.base.notices import notify
 from greppa.base.tasks import enqueue
@@ -27,6 +30,7 @@ from memory.documents import get_document
 LONGEST_MESSAGE = 100_000
 # Tells this advisory lock from others that are keyed by a user's id.
 _USER_LOCK = 1
+_turns = [threading.Lock() for _ in range(256)]
 
 
 def ask(*, actor: Actor, question: Question) -> Message:
@@ -93,7 +97,7 @@ def _accept(
     key = checked_text(request.idempotency_key or "", name="idempotency key", limit=200, blank=True)
     body = ascii((str(about), request.model_dump(exclude={"idempotency_key"}, exclude_defaults=True)))
     digest = hashlib.sha256(body.encode()).hexdigest() if key else ""
-    with transaction.atomic():
+    with _in_turn(actor.user.pk), transaction.atomic():
         # One at a time per user: this fixes the order of answers, and makes the checks below exact.
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [_USER_LOCK, actor.user.pk])
@@ -109,6 +113,19 @@ def _accept(
         enqueue("chat.answer", answer.id)
         notify(actor.user.pk, "message", conversation_id=answer.conversation_id, message_id=answer.id)
     return answer
+
+
+@contextmanager
+def _in_turn(user_id: int) -> Iterator[None]:
+    """A user's burst waits here, or it would wait for its lock in Postgres and hold every connection."""
+    turn = _turns[user_id % len(_turns)]
+    if not turn.acquire(blocking=False):
+        release_connection()
+        turn.acquire()
+    try:
+        yield
+    finally:
+        turn.release()
 
 
 def _check_allowance(actor: Actor) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import aclosing, closing, suppress
 from uuid import UUID
 
 from django.conf import settings
@@ -14,7 +14,7 @@ from chat.access import access_message
 from chat.services.looking import look_again
 from chat.stream import events, log
 from chat.stream.events import Cursor, Event
-from chat.stream.handoff import LOOK_SECONDS, Handoff, State
+from chat.stream.handoff import LOOK_SECONDS, Handoff, State, next_look
 from chat.stream.inbox import Inbox
 from chat.stream.subscriber import subscriber
 from chat.turn.finishing import retold
@@ -25,6 +25,8 @@ from greppa.base.errors import Refusal
 from memory.references import reference, resolve
 
 DATABASE_DOWN = (OperationalError, InterfaceError)
+# Postgres is asked this long before each look, so that tokens do not wait for its reply.
+LEAD_SECONDS = 0.15
 
 
 async def follow(
@@ -32,8 +34,9 @@ async def follow(
 ) -> AsyncGenerator[list[Event]]:
     """Batches of the answer's events after the cursor, up to an ending. `state` is from `answer_state`."""
     inbox = Inbox()
-    handoff = Handoff(LiveFeed(credentials, actor, message_id, inbox), after)
-    with subscriber().listening(log.key(message_id), inbox.put):
+    feed = LiveFeed(credentials, actor, message_id, inbox)
+    handoff = Handoff(feed, after)
+    with closing(feed), subscriber().listening(log.key(message_id), inbox.put):
         if not state.closed:
             # The capture has begun when this returns. What it took is in the log, which is read next.
             await inbox.take(LOOK_SECONDS)
@@ -53,14 +56,36 @@ class LiveFeed:
         self._actor = actor
         self._message_id = message_id
         self.broadcasts = inbox.take
+        self._ask_ahead()
 
     now = staticmethod(time.monotonic)
 
     async def state(self) -> State:
+        # A reader who is early has missed something, and one who is late has been held up by its client.
+        on_time = 0 <= self.now() - self._ask_at < 2 * LEAD_SECONDS
+        state = await (self._ahead if on_time else self._ask(self.now()))
+        if isinstance(state, Refusal):
+            raise state
+        self.close()
+        self._ask_ahead()
+        return state
+
+    def close(self) -> None:
+        self._ahead.cancel()
+
+    def _ask_ahead(self) -> None:
+        self._ask_at = next_look(self.now() + LEAD_SECONDS) - LEAD_SECONDS
+        self._ahead = asyncio.create_task(self._ask(self._ask_at))
+
+    async def _ask(self, at: float) -> State | Refusal:
+        await asyncio.sleep(at - self.now())
         # While Postgres is down no access can change, and the log may still have tokens to give.
         with suppress(TimeoutError, *DATABASE_DOWN):
-            async with asyncio.timeout(LOOK_SECONDS):
-                self._actor, state = await look_again(self._credentials, self._message_id)
+            try:
+                async with asyncio.timeout(LOOK_SECONDS):
+                    self._actor, state = await look_again(self._credentials, self._message_id)
+            except Refusal as refusal:
+                return refusal
             return state
         return State()
 

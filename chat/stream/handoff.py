@@ -15,6 +15,8 @@ from chat.stream.events import Cursor, Event
 # How often a reader consults Postgres and the log, whatever it hears. It bounds the delay that a lost last
 # broadcast causes, and how long a reader who has lost access keeps reading.
 LOOK_SECONDS = 1.0
+# A reader who heard the next event this recently is not behind, and leaves the log alone.
+FLOWING_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Handoff:
     async def follow(self, state: State, *, window: float) -> AsyncGenerator[list[Event]]:
         """Batches of events, up to an ending. An empty batch says only that the reading is alive."""
         feed, gate = self._feed, self._gate
-        heard, look_at = feed.now(), _next_look(feed.now())
+        heard, look_at = feed.now(), next_look(feed.now())
         batch = await self._look(state)
         while True:
             yield batch
@@ -93,9 +95,12 @@ class Handoff:
                 return
             arrivals = await feed.broadcasts(min(look_at, heard + window) - feed.now())
             batch = [] if self._unplaced else gate.admit(arrivals or ())
-            if not gate.ended and (feed.now() >= look_at or gate.jumped or arrivals is None):
-                batch += await self._look(await feed.state())
-                look_at = _next_look(feed.now())
+            behind = gate.jumped or arrivals is None
+            if not gate.ended and (behind or feed.now() >= look_at):
+                state = await feed.state()
+                if behind or state.closed or not (batch or feed.now() - heard < FLOWING_SECONDS):
+                    batch += await self._look(state)
+                look_at = next_look(feed.now())
 
     async def _look(self, state: State) -> list[Event]:
         """`state` is older than this read of the log: if it is closed, a missing ending will never come."""
@@ -139,6 +144,6 @@ class Handoff:
         return [events.reset("replay"), *gate.admit(everything)]
 
 
-def _next_look(now: float) -> float:
+def next_look(now: float) -> float:
     """The same moment for every reader, so that they can share a query."""
     return (now // LOOK_SECONDS + 1) * LOOK_SECONDS

@@ -5,13 +5,11 @@ An event is in the log before anyone hears of it, and an older attempt cannot wr
 
 import time
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 from uuid import UUID
 
 from django.conf import settings
 from redis import RedisError
-from redis.commands.core import Script
 
 from chat.stream.events import Cursor, Event
 from greppa.base import redis
@@ -81,16 +79,11 @@ class Appender:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             try:
-                return str(_script()([self._key], arguments))
+                return str(redis.repeatable_script(_APPEND, self._key, *arguments))
             except RedisError as error:
                 if time.monotonic() > deadline:
                     raise LogLost("unreachable") from error
                 time.sleep(0.1)
-
-
-@cache
-def _script() -> Script:
-    return redis.client().register_script(_APPEND)
 
 
 def read(message_id: UUID) -> list[Event]:

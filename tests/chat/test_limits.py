@@ -1,8 +1,10 @@
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from socket import SO_RCVBUF, SOL_SOCKET
 from socket import socket as raw_socket
 
+import psycopg
 import pytest
 from django.utils import timezone
 from redis import Redis
@@ -16,6 +18,7 @@ from greppa.base.errors import RateLimited
 from greppa.client import Client
 from greppa.local.ports import free_port
 from tests.support.accounts import Api
+from tests.support.journeys import answered
 from tests.support.live import Live
 from tests.support.model import Reply, ScriptedModel
 from tests.support.processes import wait_until
@@ -57,6 +60,20 @@ def test_a_flood_waits_behind_itself_and_not_before_others(api, model, outsider,
     api.call("POST", f"/messages/{flood[0].json()['message_id']}/cancel")
     assert queueing.startable().filter(id=flood[2].json()["message_id"]).exists()
     assert Message.objects.filter(is_open=True).count() == 4
+
+
+def test_a_burst_of_questions_leaves_the_database_connections_to_others(live):
+    flooder, other = live.person(), live.person()
+    waiting = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    with ThreadPoolExecutor(15) as pool, psycopg.connect(live.postgres.url()) as holder:
+        lock = "SELECT pg_advisory_xact_lock(1, id::int) FROM accounts_user WHERE username = %s"
+        holder.execute(lock, [flooder.name])
+        burst = [pool.submit(flooder.ask) for _ in range(15)]
+        wait_until(lambda: live.sql(waiting), "the first question to wait")
+        assert answered(other.http, "hi")["status"] == "done"
+        assert len(live.sql(waiting)) == 1
+    for asked in burst:
+        wait_until(lambda asked=asked: flooder.message(asked.result())["status"] == "done", "the answer")
 
 
 @pytest.fixture(scope="module")
