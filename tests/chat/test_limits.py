@@ -64,7 +64,7 @@ def test_a_flood_waits_behind_itself_and_not_before_others(api, model, outsider,
 
 def test_a_burst_of_questions_leaves_the_database_connections_to_others(live):
     flooder, other = live.person(), live.person()
-    waiting = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    waiting = "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
     with ThreadPoolExecutor(15) as pool, psycopg.connect(live.postgres.url()) as holder:
         lock = "SELECT pg_advisory_xact_lock(1, id::int) FROM accounts_user WHERE username = %s"
         holder.execute(lock, [flooder.name])
