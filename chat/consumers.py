@@ -31,6 +31,8 @@ MOST_FOLLOWED = 256
 # A client further behind than this loses notices, which carry no guarantee.
 MOST_NOTICES = 200
 CLOSE_UNAUTHORIZED = 4401
+# Sending only queues a frame. A long replay gives way this often, so that its frames and others' go out.
+FRAMES_AT_ONCE = 100
 
 
 class ChatConsumer(AsyncWebsocketConsumer):
@@ -116,8 +118,10 @@ class ChatConsumer(AsyncWebsocketConsumer):
         message_id = str(answer_id)
         async with aclosing(follow(self._credentials, actor, answer_id, state, after=after)) as batches:
             async for batch in batches:
-                for event in batch:
+                for sent, event in enumerate(batch, start=1):
                     await self.send(frames.event(message_id, event))
+                    if sent % FRAMES_AT_ONCE == 0:
+                        await asyncio.sleep(0)
 
     def _require_room(self) -> None:
         if len(self._tasks) >= MOST_FOLLOWED:
