@@ -8,6 +8,8 @@ from tests.browser.person import Person, answer, ask, box, button, finished
 from tests.support.model import Reply, ScriptedModel
 from tests.support.processes import wait_until
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "seven herons wading"
 
 
@@ -184,7 +186,6 @@ def test_quotas_are_set_in_the_admin_shown_and_held(people, ana):
     expect(page.locator("#storage-used")).to_contain_text("KB of 1000")
 
 
-@pytest.mark.slow
 def test_a_password_is_reset_by_a_link_and_changed(people, ana, visitor):
     elsewhere = ana.open()
     admin, row = open_user(people(admin=True), ana.name)
@@ -211,7 +212,6 @@ def test_a_password_is_reset_by_a_link_and_changed(people, ana, visitor):
     expect(box(elsewhere)).to_be_visible()
 
 
-@pytest.mark.slow
 def test_single_sign_on_from_its_settings(browser, site, accounts, monkeypatch):
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
     with run_server_in_thread() as provider:
