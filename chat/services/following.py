@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, closing, suppress
+from contextlib import aclosing, closing
 from uuid import UUID
 
 from django.conf import settings
@@ -79,15 +79,15 @@ class LiveFeed:
 
     async def _ask(self, at: float) -> State | Refusal:
         await asyncio.sleep(at - self.now())
-        # While Postgres is down no access can change, and the log may still have tokens to give.
-        with suppress(TimeoutError, *DATABASE_DOWN):
-            try:
-                async with asyncio.timeout(LOOK_SECONDS):
-                    self._actor, state = await look_again(self._credentials, self._message_id)
-            except Refusal as refusal:
-                return refusal
-            return state
-        return State()
+        try:
+            async with asyncio.timeout(LOOK_SECONDS):
+                self._actor, state = await look_again(self._credentials, self._message_id)
+        except Refusal as refusal:
+            return refusal
+        except (TimeoutError, *DATABASE_DOWN):
+            # While Postgres is down no access can change, and the log may still have tokens to give.
+            return State()
+        return state
 
     async def logged(self, cursor: Cursor | None) -> list[Event] | None:
         try:

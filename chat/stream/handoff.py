@@ -12,8 +12,8 @@ from typing import Protocol
 from chat.stream import events
 from chat.stream.events import Cursor, Event
 
-# How often a reader consults Postgres and the log, whatever it hears. It bounds the delay that a lost last
-# broadcast causes, and how long a reader who has lost access keeps reading.
+# How often a reader consults Postgres, and the log unless events are flowing. It sets the delay that a lost
+# last broadcast causes, and how long a reader who has lost access keeps reading.
 LOOK_SECONDS = 1.0
 # A reader who heard the next event this recently is not behind, and leaves the log alone.
 FLOWING_SECONDS = 0.1
@@ -98,7 +98,8 @@ class Handoff:
             behind = gate.jumped or arrivals is None
             if not gate.ended and (behind or feed.now() >= look_at):
                 state = await feed.state()
-                if behind or state.closed or not (batch or feed.now() - heard < FLOWING_SECONDS):
+                flowing = bool(batch) or feed.now() - heard < FLOWING_SECONDS
+                if behind or state.closed or not flowing:
                     batch += await self._look(state)
                 look_at = next_look(feed.now())
 

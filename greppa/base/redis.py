@@ -1,4 +1,4 @@
-"""Redis clients. Each has explicit timeouts and a bounded pool that waits instead of failing."""
+"""Redis clients. All have explicit timeouts, and all but scripts a bounded pool that waits for room."""
 
 import asyncio
 import hashlib

@@ -109,9 +109,7 @@ def _run(
     with _starting:
         if not _thread.is_alive():
             _thread.start()
-            atexit.register(
-                lambda: asyncio.run_coroutine_threadsafe(sdk.close(), _loop).result(CLOSE_SECONDS)
-            )
+            atexit.register(lambda: _submit(sdk.close()).result(CLOSE_SECONDS))
     arrivals: queue.SimpleQueue[list[str] | None] = queue.SimpleQueue()
     request = _submit(read(arrivals.put))
     request.add_done_callback(lambda _: arrivals.put(None))
