@@ -1,11 +1,11 @@
 """A large ChatGPT export through a real installation: memory, speed, and what it does to other work.
 
-    python -m benchmarks.imports [--mb 500] [--only reader|import]
+    python -m benchmarks.imports [--mb 500] [--only reader|import] [--stand-in]
 
 It times three stages from the start of the upload: all chats listed, all found by keyword, and all embedded.
 Times stand beside that of only reading the export, and memory beside `json.load` of it. Notes and answers of
 the importing person stand beside the same on the idle installation. The export is synthetic; the embedding
-model is the real default. It needs Linux.
+model is the real default, unless `--stand-in` leaves its time out. It needs Linux.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from typing import Any
 from uuid import uuid4
 
 import httpx2
+import numpy
 import psutil
 
 from tests.support.installation import Installation
@@ -83,6 +85,11 @@ def write_export(path: Path, size: int) -> int:
                 break
         file.write("]")
     return number
+
+
+def stand_in_vector(text: str) -> list[int]:
+    """As wide as the default model's, and different for each text, so that the scope's file is as large."""
+    return list(numpy.random.default_rng(zlib.crc32(text.encode())).integers(-99, 100, 384).tolist())
 
 
 def note(client: httpx2.Client) -> None:
@@ -184,6 +191,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mb", type=float, default=500, help="the export's size")
     parser.add_argument("--only", choices=["reader", "import"], help="`reader` starts no installation")
+    parser.add_argument("--stand-in", action="store_true", help="embed with a scripted server")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         export = Path(folder, "conversations.json")
@@ -193,7 +201,11 @@ def main() -> None:
         share = read.peak / loaded.peak
         print(f"the reader alone: {read.seconds:.1f} s, {read.peak / MB:.0f} MB, {share:.2f}x", flush=True)
         if options.only != "reader":
-            with ScriptedModel() as model, Installation(model.env | {"GREPPA_RATE_LIMITS": "false"}) as site:
+            model = ScriptedModel()
+            model.on_embed, settings = stand_in_vector, model.env | {"GREPPA_RATE_LIMITS": "false"}
+            if options.stand_in:
+                settings |= {"GREPPA_EMBED_BASE_URL": model.url, "GREPPA_EMBED_MODEL": "stand-in"}
+            with model, Installation(settings) as site:
                 site.start_all()
                 with site.client(site.add_user("ana")) as client:
                     measure(site, client, export, total, loaded, read)
