@@ -15,6 +15,7 @@ import resource
 import statistics
 import time
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from urllib.parse import urlsplit
 
@@ -29,7 +30,8 @@ from tests.support.model import Reply, ScriptedModel
 # When each token was sent, and when it arrived.
 Stamps = list[tuple[float, float]]
 
-
+# About what three months of chats leave.
+FACTS = 60
 # Each turn of a long chat has words of its own: a question of 20, and an answer of 110.
 TURNS = corpus.generate(700, 1).texts
 
@@ -270,11 +272,27 @@ def report(measure: str, values: dict[str, float], unit: str) -> None:
     print(f"{measure}: direct {direct:.1f} {unit}, {', '.join(ours)}", flush=True)
 
 
+def fill_memory(person: Person) -> None:
+    """Notes to recall from, and a profile that every prompt shows."""
+
+    def state(number: int) -> None:
+        fact = {
+            "text": f"Visited branch {number} with a colleague, and liked it.",
+            "about": f"Team {number % 9}",
+        }
+        person.http.post("/scopes/me/facts", json=fact).raise_for_status()
+
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(state, range(FACTS)))
+    for number in range(50):
+        note = {"text": f"Shelf {number} holds the invoices of {1970 + number}."}
+        person.http.post("/scopes/me/documents", json=note).raise_for_status()
+    indexed(person.http, json={"text": NOTE})
+
+
 async def measure(site: Live, names: list[str], crowds: list[int]) -> None:
     bench = Bench(site, crowds)
-    for number in range(50):
-        indexed(bench.person.http, json={"text": f"Shelf {number} holds the invoices of {1970 + number}."})
-    indexed(bench.person.http, json={"text": NOTE})
+    fill_memory(bench.person)
     answer = bench.person.ask(question(1, 0))
     await bench.resume_sse(answer)
     assert bench.person.message(answer)["sources"], "recall is part of what is measured"
@@ -296,7 +314,7 @@ def main() -> None:
     model = ScriptedModel()
     model.on_answer = scripted
     multiprocessing.get_context("fork").Process(target=model.serve_forever, daemon=True).start()
-    with Live(model, GREPPA_RATE_LIMITS="false") as site:
+    with Live(model, GREPPA_RATE_LIMITS="false", GREPPA_LLM_CONTEXT="128000") as site:
         asyncio.run(measure(site.start_all(), options.rows, options.crowds))
 
 

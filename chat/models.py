@@ -7,6 +7,7 @@ from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from django.db.models.functions import Now
+from django.utils.functional import cached_property
 
 from greppa.accounts.actors import Actor
 from greppa.accounts.models import ApiKey, User
@@ -167,6 +168,11 @@ class Message(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.status not in UNFINISHED
+
+    @cached_property
+    def is_relayed(self) -> bool:
+        """Whether an OpenAI client asked for this answer, with a prompt of its own."""
+        return hasattr(self, "relay")
 
     @property
     def question(self) -> "Message":

@@ -115,7 +115,7 @@ class Gatherer(Reporter):
     def _recall(self, scopes: list[Scope], search: Search) -> list[_Source]:
         filled = [scope for scope in scopes if scope.passage_count or scope.fact_count]
         for scope in filled:
-            self._pass_on(shortfall(scope, search.queries[0].vector))
+            self._pass_on(shortfall(scope, search.queries[0]))
         # What the profile has no room for competes by nearness alone, for a model that can pass over it.
         read, loose = sources.recalled, not (self.model.starter or search.deliberate)
         return [
@@ -132,11 +132,11 @@ class Gatherer(Reporter):
     def _search(self, texts: Sequence[str], scopes: list[Scope]) -> Search:
         started = time.monotonic()
         queries = queries_for(texts, scopes, self.now)
-        embedded = queries[0].vector is not None
-        if any(map(has_vectors, scopes)):
+        embedded, embedder = queries[0].vector is not None, queries[0].model
+        if any(has_vectors(scope, embedder) for scope in scopes):
             self.note("embedding", None, "ok" if embedded else "failed", time.monotonic() - started, None)
         limits, conversation_id = Limits.of(self.model.context), str(self.answer.conversation_id)
-        return Search(queries, limits, baseline() if embedded else 0, conversation_id, self.horizon)
+        return Search(queries, limits, baseline(embedder) if embedded else 0, conversation_id, self.horizon)
 
     def _collect(self, started: list[_Source]) -> list[Item]:
         fetching.wait_for([fetch for _, _, fetch in started], self.check)

@@ -103,10 +103,11 @@ def is_personal(question: str) -> bool:
     return not _PERSONAL.isdisjoint(words)
 
 
-def baseline() -> float:
+def baseline(name: str) -> float:
     """For the installation's embedder, which is asked once in a process if it is not the default."""
-    model = embedding_model()
-    if model.name not in _baselines and (vectors := embed_promptly(model, _UNRELATED)) is not None:
+    if name in _baselines:
+        return _baselines[name]
+    if (vectors := embed_promptly(model := embedding_model(), _UNRELATED)) is not None:
         cosines = [float(a @ b) for a, b in combinations(vectors, 2)]
         _baselines[model.name] = max(0, sum(cosines) / len(cosines))
-    return _baselines.get(model.name, 0)
+    return _baselines.get(name, 0)

@@ -1,7 +1,6 @@
 """Why an answer is what it is. Only references are stored; they are resolved for whoever reads it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from typing import cast
 
 from chat.context import earlier_calls
@@ -39,7 +38,7 @@ def new_trace(model: str | None, kind: TriageKind, reason: str, *, follow_up: bo
 
 
 def decisions_json(decisions: Iterable[Decision]) -> list[ItemRecord]:
-    return [cast(ItemRecord, asdict(decision)) for decision in decisions]
+    return [cast(ItemRecord, vars(decision).copy()) for decision in decisions]
 
 
 def budget_json(prompt: Prompt) -> BudgetRecord:

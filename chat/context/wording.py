@@ -1,5 +1,6 @@
 """What the model reads. Recalled text is dated data, which cannot close its frame or start an entry."""
 
+import calendar
 import re
 from collections.abc import Iterable
 from datetime import datetime, tzinfo
@@ -58,6 +59,8 @@ NAMED_UNREAD = "A document that the question names has not been read, so you can
 PICTURE_UNSEEN = "You cannot see an attached picture, only the text that was read in it."
 OPEN, CLOSE = "<memory>", "</memory>"
 LONGEST_LABEL = 120
+# Every item of a prompt is dated, and `strftime` is slow.
+_MONTHS = tuple(calendar.month_name)
 
 # The start of our own tags, however spaced, and of the control tokens of common chat templates.
 _FRAME = r"\W{0,8}" + r"\W{0,2}".join("memory")
@@ -80,7 +83,7 @@ def to_follow(source: str, text: str) -> str:
 def day(moment: datetime, zone: tzinfo | None) -> str:
     # The first and last years cannot be moved to every zone.
     local = moment.astimezone(zone) if 1 < moment.year < 9999 else moment
-    return f"{local.day} {local:%B} {local.year}"
+    return f"{local.day} {_MONTHS[local.month]} {local.year}"
 
 
 def today(now: datetime) -> str:

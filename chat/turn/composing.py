@@ -26,7 +26,7 @@ MOST_PROMPTS = 5
 
 
 def compose(answer: Message, draft: Draft) -> None:
-    if hasattr(answer, "relay"):
+    if answer.is_relayed:
         relay(answer, draft)
         return
     if (request := read_request(answer.question.text)) and not _remember(answer, request, draft):

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 import random
 import time
 from collections.abc import Iterator, Sequence
@@ -89,13 +88,14 @@ class Draft:
         # While a request is open: when it began, or when the model last sent anything.
         self._heard_at: float | None = None
         self._has_spoken = False
+        self._is_timed = True
         self._started = self._logged_at = time.monotonic()
 
     def check(self) -> None:
         """Raises if the attempt should stop. Call it while waiting on anything slow."""
         self._lease.check()
         now = time.monotonic()
-        if now - self._started > LONGEST_SECONDS:
+        if self._is_timed and now - self._started - self.untimed_seconds > LONGEST_SECONDS:
             raise ModelError(f"The answer took over {LONGEST_SECONDS // 60} minutes.", retryable=False)
         patience = PAUSE_SECONDS if self.text else WAITING_SECONDS
         if self._heard_at and now - self._heard_at > patience and "since" not in self._cue.data:
@@ -118,13 +118,12 @@ class Draft:
     @contextmanager
     def untimed(self) -> Iterator[None]:
         """A wait for a person does not count towards the answer's longest time."""
-        began = time.monotonic()
-        spent, self._started = began - self._started, math.inf
+        began, self._is_timed = time.monotonic(), False
         try:
             yield
         finally:
-            self._started = time.monotonic() - spent
             self.untimed_seconds += time.monotonic() - began
+            self._is_timed = True
 
     def show_sources(self, hits: Sequence[Json]) -> None:
         """All the sources so far."""

@@ -11,6 +11,7 @@ from redis import RedisError
 
 from chat.models import Message
 from greppa.base import redis
+from greppa.base.joined import Joined
 from greppa.base.tasks import enqueue
 
 # A task that has not been taken up after this long is presumed lost. A second one is harmless.
@@ -29,6 +30,12 @@ AND (chat_message.attempt > 0 OR chat_message.cancel_requested OR (
         AND earlier.created_at < chat_message.created_at
 ))
 """
+_STARTABLE_ANSWER = Joined(
+    Message,
+    ("user", "key", "conversation", "parent"),
+    f"chat_message.id = %s AND {_STARTABLE}",
+    is_relayed="EXISTS (SELECT FROM gateway_relay WHERE answer_id = chat_message.id)",
+)
 
 
 def startable() -> QuerySet[Message]:
@@ -36,14 +43,16 @@ def startable() -> QuerySet[Message]:
 
     A user's answers are accepted one at a time, so their order is fixed and needs no lock here.
     """
-    most = settings.GREPPA_RUNNING_ANSWERS if settings.GREPPA_RATE_LIMITS else 2**31
-    return Message.objects.filter(RawSQL(_STARTABLE, [most], output_field=BooleanField()))
+    return Message.objects.filter(RawSQL(_STARTABLE, [_most_running()], output_field=BooleanField()))
 
 
 def startable_answer(message_id: UUID) -> Message | None:
     """With all that an attempt reads."""
-    related = ("user", "key", "conversation", "parent", "relay")
-    return startable().filter(id=message_id).select_related(*related).first()
+    return _STARTABLE_ANSWER.first(message_id, _most_running())
+
+
+def _most_running() -> int:
+    return int(settings.GREPPA_RUNNING_ANSWERS) if settings.GREPPA_RATE_LIMITS else 2**31
 
 
 def start_next(ended: Message) -> None:

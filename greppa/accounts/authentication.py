@@ -17,8 +17,11 @@ from greppa.accounts import tokens
 from greppa.accounts.actors import Actor
 from greppa.accounts.models import ApiKey, User
 from greppa.base.errors import Forbidden, Unauthorized
+from greppa.base.joined import Joined
 
 View = Callable[..., HttpResponseBase]
+
+_KEY = Joined(ApiKey, ("user",), "digest = %s")
 
 
 class ApiRequest(HttpRequest):
@@ -56,7 +59,7 @@ def actor_action(view: View) -> View:
 def authenticate_bearer(authorization: str) -> Actor:
     """The actor behind an Authorization header."""
     scheme, _, secret = authorization.partition(" ")
-    key = ApiKey.objects.select_related("user").filter(digest=tokens.digest(secret.strip())).first()
+    key = _KEY.first(tokens.digest(secret.strip()))
     if scheme.lower() != "bearer" or key is None or not (actor := Actor(key.user, key)).is_valid:
         raise Unauthorized("The API key is unknown, expired or revoked. Send `Authorization: Bearer KEY`.")
     return actor

@@ -23,8 +23,8 @@ class ReplyBuilder:
         self._key = key
         self._half_pairs = {"text": "", "reasoning": ""}
         self._calls: dict[object, ToolCall] = {}
-        # The content as it came: text, or typed parts.
-        self._content: list[Json] = []
+        # The content as it came: pieces of text, or of typed parts.
+        self._content: list[str | Json] = []
         self._has_parts = False
         # The reasoning that came apart from the text.
         self._apart = ""
@@ -50,7 +50,7 @@ class ReplyBuilder:
         extras = {key: delta[key] for key in delta if key not in ("role", "content", "tool_calls", "index")}
         _merge(self.reply.extras, extras)
         text, thoughts = self._read(delta.get("content") or "")
-        thoughts = self._clean(thoughts or _reasoning_in(delta), "reasoning")
+        thoughts = self._clean(thoughts or _reasoning_in(extras), "reasoning")
         if thoughts:
             self._apart += thoughts
             self._think.unopened = False
@@ -70,7 +70,7 @@ class ReplyBuilder:
             raise ModelError("The model closed the connection before it had finished.")
         reply.has_thought |= bool(reply.reasoning.strip())
         if self._has_parts:
-            reply.extras["content"] = self._content
+            _extend(reply.extras.setdefault("content", []), _as_parts(self._content))
         elif reply.reasoning != self._apart:
             reply.extras["content"] = storable(_text_in(self._content))
         return reply
@@ -91,19 +91,22 @@ class ReplyBuilder:
 
     def _read(self, content: str | list[Json]) -> tuple[str, str]:
         """The text and the thinking in a delta's content."""
-        self._has_parts |= isinstance(content, list)
-        parts = [content] if isinstance(content, str) else content
-        parts = [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts if part]
+        if isinstance(content, str):
+            self._content.append(content)
+            return content, ""
+        parts = _as_parts(content)
+        self._has_parts = True
+        self._content += parts
         thinking = [
             part for part in parts if part.get("type") in ("thinking", "reasoning") or part.get("thought")
         ]
-        said = _text_in([part for part in parts if part not in thinking]), _text_in(thinking)
-        _extend(self._content, parts)
-        return said
+        return _text_in([part for part in parts if part not in thinking]), _text_in(thinking)
 
     def _clean(self, piece: str, kind: str) -> str:
         # Servers that count in UTF-16 may cut a character between two chunks.
         piece, self._half_pairs[kind] = self._half_pairs[kind] + piece, ""
+        if piece.isascii():
+            return storable(piece)
         if re.fullmatch("[\ud800-\udbff]", piece[-1:]):
             piece, self._half_pairs[kind] = piece[:-1], piece[-1]
         return storable(piece.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
@@ -126,10 +129,14 @@ class ReplyBuilder:
         )
 
 
-def _reasoning_in(delta: Json) -> str:
+def _as_parts(content: list[Any]) -> list[Json]:
+    return [{"type": "text", "text": part} if isinstance(part, str) else part for part in content if part]
+
+
+def _reasoning_in(extras: Json) -> str:
     """Some servers send the same reasoning under two names."""
     names = ("reasoning_content", "reasoning", "reasoning_text", "thinking", "reasoning_details")
-    return next((text for name in names if (text := _text_in(delta.get(name)))), "")
+    return next((text for name in names if name in extras and (text := _text_in(extras[name]))), "")
 
 
 def _text_in(value: object) -> str:

@@ -48,11 +48,14 @@ def configured_embedding_model() -> SearchSpec:
 
 def embedding_model() -> SearchSpec:
     """It can change at any moment, so whoever stores vectors asks once, and labels them with that name."""
-    return _in_use().get(SearchModel.Task.EMBED) or configured_embedding_model()
+    return search_models()[0]
 
 
-def reranking_model() -> SearchSpec | None:
-    return _in_use().get(SearchModel.Task.RERANK)
+def search_models() -> tuple[SearchSpec, SearchSpec | None]:
+    """The embedding model, and the reranker if there is one."""
+    in_use = _in_use()
+    embedding = in_use.get(SearchModel.Task.EMBED) or configured_embedding_model()
+    return embedding, in_use.get(SearchModel.Task.RERANK)
 
 
 def search_spec(row: SearchModel) -> SearchSpec:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from greppa.providers.embeddings import Vectors
-from greppa.providers.search_models import embedding_model, reranking_model
+from greppa.providers.search_models import search_models
 from memory.models import Scope
 from memory.recall.fluency import is_fluent
 from memory.recall.hits import passage_hit
@@ -47,8 +47,8 @@ class Query:
 
 def queries_for(texts: Sequence[str], scopes: Iterable[Scope], now: datetime) -> list[Query]:
     """The embedder is asked once, and only if one of the scopes could use its vectors."""
-    model, reranker = embedding_model(), reranking_model()
-    usable = any(scope.embedded and scope.embedding_model == model.name for scope in scopes)
+    model, reranker = search_models()
+    usable = any(has_vectors(scope, model.name) for scope in scopes)
     vectors = embed_promptly(model, texts) if usable else None
     fluent = [vectors is not None and is_fluent(model, identify(text)) for text in texts]
     reranking = Reranking(reranker) if reranker else None
@@ -92,13 +92,14 @@ class Finder:
         return [each["hit"] for each in kept]
 
 
-def has_vectors(scope: Scope) -> bool:
-    return bool(scope.embedded) and scope.embedding_model == embedding_model().name
+def has_vectors(scope: Scope, model: str) -> bool:
+    return bool(scope.embedded) and scope.embedding_model == model
 
 
-def shortfall(scope: Scope, vector: Vectors | None) -> list[dict[str, str]]:
-    """The warning, if any, that a search of the scope with this query vector deserves."""
-    if scope.embedded and not has_vectors(scope):
+def shortfall(scope: Scope, query: Query) -> list[dict[str, str]]:
+    """The warning, if any, that a search of the scope with this query deserves."""
+    vector = query.vector
+    if scope.embedded and not has_vectors(scope, query.model):
         cause = "it was made with another embedding model, and is being embedded again"
     elif not scope.embedded:
         cause = "its vectors have yet to be made"

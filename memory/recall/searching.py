@@ -87,7 +87,7 @@ def search(
             continue
         passages.append(found)
         found_facts.append([fact_hit(scope, hit.fact) | signals(hit) for hit in known])
-        recalled.warnings += shortfall(scope, asked.vector)
+        recalled.warnings += shortfall(scope, asked)
 
     if refusals and not scopes:
         raise next(iter(refusals.values()))

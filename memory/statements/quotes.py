@@ -32,6 +32,8 @@ _HAN_NUMBER = re.compile("[〇零一二两兩三四五六七八九十百千]+")
 
 def fold(text: str) -> str:
     """The text without case, accents and curly apostrophes, and with the digits of every script as 0 to 9."""
+    if text.isascii():
+        return text.lower()
     bare = _ACCENTS.sub("", normalized("NFKD", text.casefold())).lower().replace("’", "'")
     return re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), normalized("NFC", bare))
 

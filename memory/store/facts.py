@@ -127,11 +127,12 @@ def search(
 ) -> list[FactHit]:
     """Unless its model is `fluent` in the query's language, `vector` only fills the places that are left."""
     rows: list[Any] = db.execute(
-        f"SELECT number, length(text), vector FROM facts WHERE {LIVE} AND {OF_KINDS} ORDER BY number", values
+        f"SELECT number, id, length(text), vector FROM facts WHERE {LIVE} AND {OF_KINDS} ORDER BY number",
+        values,
     ).fetchall()
     if not rows:
         return []
-    numbers, sizes, stored = zip(*rows, strict=True)
+    numbers, ids, sizes, stored = zip(*rows, strict=True)
     matches = keywords.match(db, "fact_terms", query.terms, np.array(numbers), np.array(sizes))
     depth = max(limit, DEPTH)
     rankings = [best(matches.scores, depth, above=0).tolist()]
@@ -143,12 +144,16 @@ def search(
     if not fluent:
         rankings = [list(dict.fromkeys(row for ranking in rankings for row in ranking))]
         similarities[:] = -np.inf
+    ranked = fuse(rankings)[:limit]
+    chosen = json.dumps([numbers[row] for row, _ in ranked])
+    facts = {fact.id: fact for fact in select(db, "number IN (SELECT value FROM json_each(?))", (chosen,))}
+    coverages = matches.coverage(np.array([row for row, _ in ranked]))
     return [
         FactHit(
-            select(db, "number = ?", (numbers[row],))[0],
+            facts[ids[row]],
             score,
             float(similarities[row]) if np.isfinite(similarities[row]) else None,
-            matches.coverage(np.array([row]))[0],
+            coverage,
         )
-        for row, score in fuse(rankings)[:limit]
+        for (row, score), coverage in zip(ranked, coverages, strict=True)
     ]

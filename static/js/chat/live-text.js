@@ -4,8 +4,10 @@
 import { fetchMarkup } from "../ui/requests.js";
 
 const SHORTEST_PAUSE_MS = 300;
-// Bare words, and lines of code, look nearly the same before they are rendered, so they can wait.
+// Bare words, and lines of code, look nearly the same before they are rendered, so they can wait: for this
+// long, and until they are this share of their block. All of a block's renderings then cost a few times its last.
 const PLAIN_PAUSE_MS = 1500;
+const PLAIN_SHARE = 0.25;
 // One very long block is rendered less and less often, so that a second of it always costs the same.
 const CHARACTERS_PER_MS = 5;
 const LONGEST_HIDDEN_MS = 2000;
@@ -81,7 +83,10 @@ export class LiveText {
   }
 
   #canWait() {
-    return performance.now() - this.#renderedAt < PLAIN_PAUSE_MS && this.#uncovered()[1] < 0;
+    const [text, markup] = this.#uncovered();
+    if (markup >= 0 || this.#renderedAt === -Infinity) return false;
+    const open = this.#text.length - this.#finished.characters;
+    return performance.now() - this.#renderedAt < PLAIN_PAUSE_MS || text.length < PLAIN_SHARE * open;
   }
 
   async #render() {
