@@ -20,7 +20,7 @@ from memory.extract.passages import label
 from memory.models import Document
 from memory.recall.hits import WEB, WEB_SCOPE, HitJson
 from memory.recall.references import Reference, web_hits_wanted
-from memory.scopes.access import permitted
+from memory.scopes.access import allows, permitted, permitted_among
 
 # Leaves room for the site's name in a file's name.
 _NAME_CHARACTERS = 100
@@ -91,14 +91,14 @@ def saved_documents(actor: Actor, pages: Sequence[WebPage]) -> dict[UUID | None,
 
 
 def save_page(actor: Actor, key: UUID | str, scope: str | None = None) -> Upload:
-    """Adds the text that was read as a Markdown file: by default to the chat's project, or else to `me`."""
+    """Adds the text that was read as a Markdown file: by default to the chat's project, if one may."""
     page = access_page(actor, key)
     if page.kind == WebPage.Kind.RESULT:
         raise BadRequest("Only a search engine's excerpt of this page was read. Send its link in a message.")
     name = " ".join(re.sub(r"[\\/]", " ", page.title).split())[:_NAME_CHARACTERS]
     upload = add_file(
         actor,
-        scope or page.conversation.project_id or "me",
+        scope or _default_scope(actor, page.conversation.project_id),
         file=io.BytesIO("\n\n".join(_markdown(page)).encode()),
         filename=f"{name} ({site_of(page.url)[:_NAME_CHARACTERS]}).md",
         title=page.title,
@@ -106,6 +106,12 @@ def save_page(actor: Actor, key: UUID | str, scope: str | None = None) -> Upload
     )
     permitted_pages(actor).filter(key=page.key).update(saved_as=upload.document.id)
     return upload
+
+
+def _default_scope(actor: Actor, project_id: UUID | None) -> UUID | str:
+    """Where the chat's attachments go too."""
+    projects = permitted_among(actor, [project_id]) if project_id else []
+    return next((project.id for project in projects if allows(actor, project, "write")), "me")
 
 
 def _markdown(page: WebPage) -> Iterator[str]:

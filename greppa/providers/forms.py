@@ -116,7 +116,7 @@ class LanguageModelForm(forms.ModelForm):
             "temperature": "From 0 to 2, for answers. Empty leaves it to the server.",
             "reasoning_effort": "For a model that thinks. Empty leaves it to the server.",
             "longest_answer": "In tokens, thinking included. Empty for no limit but the server's.",
-            "tools": "To search memory, remember and keep the agenda. Needs a model with tool calls.",
+            "tools": "For memory, documents, the web and outside tools. Needs a model with tool calls.",
             "revise": "Small models tend to make a draft worse.",
             "tokenizer": "Optional: a hub name or a folder with its tokenizer.json, for exact token counts.",
         }

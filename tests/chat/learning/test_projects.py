@@ -3,12 +3,15 @@
 import pytest
 from django.utils import timezone
 
+from chat.learning import stages
 from chat.models import Conversation
 from chat.services.moving import FOLLOW
 from greppa.accounts.models import Membership
 from greppa.jobs.models import Job
 from memory import facts
 from memory.documents import add_note
+from memory.scopes.access import access_scope
+from memory.work.warming import warm
 from tests.chat.learning.conftest import learn, prompt
 from tests.support.accounts import Api
 from tests.support.memory import work
@@ -68,6 +71,15 @@ def test_a_personal_project_learns_into_its_own_file_and_knows_the_user(api, say
     assert "I keep bees" not in known(api)
     api.call("DELETE", chat)
     assert b"quince" not in held(api, garden)
+
+
+def test_opening_a_chat_publishes_what_was_just_said_in_a_project(api, say, project):
+    garden = project()
+    say("When should the quince be pruned?", project_id=garden)
+    stages.index(api.user.pk)
+    assert run_tasks("memory") == []
+    warm(api.actor)
+    assert run_tasks("memory") == ["memory.drain"] and access_scope(api.actor, garden).passage_count
 
 
 def test_a_project_is_recalled_from_first(api, say, project):

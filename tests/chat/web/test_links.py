@@ -135,6 +135,20 @@ def test_a_page_is_saved_once_and_outlives_its_chat_only_then(say, api, links, a
     assert "21:40" in hits[0]["text"] and hits[0]["document_id"] == first["id"]
 
 
+@pytest.mark.parametrize("role", ["member", "viewer"])
+def test_a_page_is_saved_to_the_project_if_one_may_write_there(
+    api, model, org, teammate, links, article, role
+):
+    project = api.call("POST", "/projects", {"name": "Ferries", "org_id": str(org.id)}).json()["id"]
+    api.call("PUT", f"/scopes/{project}/members/{teammate.username}", {"role": role})
+    theirs = Api(teammate)
+    asked = theirs.call("POST", "/chat", {"message": article, "project_id": project}).json()
+    run_tasks("generation")
+    [source, *_] = theirs.call("GET", f"/messages/{asked['message_id']}").json()["sources"]
+    saved = theirs.call("POST", f"/web-pages/{source['document_id']}/save").json()
+    assert saved["scope_id"] == (project if role == "member" else str(personal_scope(teammate).id))
+
+
 def test_pages_survive_export_and_import(say, api, outsider, links, article, bring):  # noqa: F811
     answer = say(f"Ferry: {article}")
     title = api.call("GET", f"/conversations/{answer['conversation_id']}").json()["title"]

@@ -43,3 +43,11 @@ def test_a_team_project_names_its_members(api, org, teammate, page):
     assert "Members: only you, so far." in page(f"/projects/{shop}/")
     api.call("PUT", f"/scopes/{shop}/members/{teammate.username}", {"role": "member"})
     assert f"Members: you, {teammate.username}." in page(f"/projects/{shop}/")
+
+
+def test_an_account_without_a_password_is_told_who_can_add_its_address(client, owner, settings):
+    settings.GREPPA_EMAIL_URL, owner.email = "smtp://127.0.0.1", ""
+    owner.set_unusable_password()
+    owner.save()
+    client.force_login(owner)
+    assert "ask an administrator to add it" in client.get("/settings/reminders/").text
