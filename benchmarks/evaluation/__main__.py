@@ -12,7 +12,7 @@ from benchmarks.evaluation.run import Figure, Run, Skipped
 from tests.support.installation import Installation
 
 # Modules of this package, each with `measure(run) -> list[Figure]`. They are imported once Django is set up.
-MEASURES = ("triage", "claims", "notes", "reach", "answers", "assembly")
+MEASURES = ("triage", "facts", "claims", "notes", "reach", "answers", "assembly")
 
 
 def main() -> int:
