@@ -4,6 +4,7 @@ import json
 import random
 import time
 import uuid
+import warnings
 from collections.abc import Mapping
 from datetime import date
 from typing import Any
@@ -34,6 +35,9 @@ def connection_options(url: str, api_key: str) -> dict[str, Any]:
 
 def question(message: str, options: SendOptions) -> dict[str, Any]:
     """With an idempotency key, so that sending it again after a lost reply asks nothing twice."""
+    # Only a warning, since a released program may rely on such a keyword being passed on.
+    for unknown in options.keys() - SendOptions.__annotations__:
+        warnings.warn(f"Unexpected keyword {unknown!r}, which Greppa ignores.", stacklevel=3)
     return {"message": message, "idempotency_key": uuid.uuid4().hex, **options}
 
 

@@ -44,6 +44,7 @@ class FactFields(TypedDict, total=False):
     always: bool
     pinned: bool
     due_at: date | str | None
+    repeat: str | None
     expires_at: date | str | None
 
 
@@ -133,6 +134,8 @@ class Fact(BaseModel):
     done: bool
     learned_at: datetime
     due_at: datetime | None
+    repeat: str | None
+    next_due_at: datetime | None
     expires_at: datetime | None
     # It only says that the fact that it supersedes is no longer true.
     ending: bool

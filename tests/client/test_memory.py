@@ -42,7 +42,8 @@ async def test_facts_and_context(call, monkeypatch):
         == await call("fact_history", cat.id)
         == [await call("fact", cat.id)]
     )
-    assert (await call("edit_fact", task.id, due_at=None)).due_at is None
+    assert (await call("edit_fact", task.id, repeat="FREQ=YEARLY")).repeat == "FREQ=YEARLY"
+    assert (await call("edit_fact", task.id, due_at=None, repeat=None)).due_at is None
     with pytest.raises(TypeError, match="'pin'"):
         await call("edit_fact", task.id, pin=True)
     assert "radiator" in (await call("context", "Where does Biscuit sleep?", tokens=1000)).text

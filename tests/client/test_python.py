@@ -18,6 +18,11 @@ def test_the_blocking_client_rides_out_a_flaky_network(live, flaky):
     assert flaky.cuts > 2 and len(live.model.streamed) == 1
 
 
+def test_a_misspelt_keyword_is_named(live):
+    with Client(live.url, live.person().key) as greppa, pytest.warns(UserWarning, match="'temporay'"):
+        greppa.ask("hi", temporay=True)
+
+
 async def test_the_async_client_rides_out_a_flaky_network(live, flaky):
     async with AsyncClient(flaky.url, live.person().key) as greppa:
         events = [event async for event in greppa.stream((await greppa.send("hi")).message_id)]
