@@ -16,8 +16,9 @@ from celery import signals
 M_ARENA_MAX = -8
 # Threads allocate mostly under the interpreter's lock, so more heaps would be no quicker.
 HEAPS = 2
-# During a burst, memory is given back no more often than this.
+# During a burst, memory is given back no more often than this, and with at most this share of a core.
 TRIM_SECONDS = 3
+TRIM_SHARE = 0.02
 
 _LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
@@ -35,11 +36,14 @@ def trim_after_tasks() -> None:
     worked = threading.Event()
 
     def trim() -> None:
+        spent = 0.0
         while worked.wait():
-            time.sleep(TRIM_SECONDS)
+            time.sleep(max(TRIM_SECONDS, spent / TRIM_SHARE))
             worked.clear()
+            began = time.thread_time()
             gc.collect()
             libc.malloc_trim(0)
+            spent = time.thread_time() - began
 
     signals.task_postrun.connect(lambda **_: worked.set(), weak=False)
     threading.Thread(target=trim, name="trim", daemon=True).start()
