@@ -24,7 +24,7 @@ DOCUMENTS = "/scopes/me/documents"
 # Longer than the window within which changes count as a burst.
 QUIET_SECONDS = 1.2
 # Long enough for the worker to give back what it no longer uses.
-REST_SECONDS = 8
+REST_SECONDS = 20
 
 
 def note(client: httpx2.Client) -> None:
