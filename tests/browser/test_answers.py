@@ -106,6 +106,74 @@ def test_finished_blocks_are_not_sent_again(ana, model):
     finished(page)
 
 
+def gated(model, *pieces):
+    """Queues an answer of which each piece after the first, and the end, waits for its event."""
+    gates = [threading.Event() for _ in pieces]
+    later = [
+        lambda gate=gate, piece=piece: gate.wait(DEADLINE) and piece
+        for gate, piece in zip(gates, [*pieces[1:], "\n"], strict=True)
+    ]
+    model.answers.append(Reply(pieces=[pieces[0], *later]))
+    return gates
+
+
+def test_text_that_was_shown_raw_stays_when_an_older_rendering_arrives(ana, model):
+    more, end = gated(model, "**First** part.", "\n\n**Second** part.")
+    page, waiting = ana.open(), []
+    page.route("**/render/", lambda route: waiting.append(route))
+    ask(page, "Two parts")
+    wait_until(lambda: page.wait_for_timeout(20) or waiting, "the first rendering to be asked for")
+    more.set()
+    expect(answer(page)).to_contain_text("**Second** part.")
+    for route in [each for each in waiting if "Second" not in each.request.post_data]:
+        route.continue_()
+    expect(answer(page).locator("strong")).to_have_text("First")
+    assert "**Second** part." in answer(page).text_content()
+    end.set()
+    finished(page)
+
+
+def test_words_never_land_in_the_wrong_cell(ana, model):
+    more, end = gated(model, "| a | b | c |\n|---|---|---|\n| 1 | Pla", "nt")
+    page = ana.open()
+    ask(page, "A table")
+    expect(answer(page).locator("td")).to_have_text(["1", "Pla", ""])
+    page.route("**/render/", lambda route: None)
+    more.set()
+    expect(answer(page).locator(".unrendered")).to_have_text("nt")
+    expect(answer(page).locator("td")).to_have_text(["1", "Pla", ""])
+    end.set()
+    finished(page)
+
+
+def test_a_block_of_code_keeps_its_selection_focus_and_scrolling_as_it_grows(ana, model):
+    more, end = gated(model, f"```python\ndef first(): return {'1 + ' * 80}1\n", "import os\n```\n\nDone")
+    page = ana.open()
+    ask(page, "Some code")
+    word = answer(page).locator("pre span", has_text="first")
+    word.evaluate("word => getSelection().selectAllChildren(word)")
+    block = answer(page).locator("pre")
+    block.evaluate("block => { block.focus(); block.scrollLeft = 30 }")
+    more.set()
+    expect(answer(page).locator("p")).to_have_text("Done")
+    kept = "block => [String(getSelection()), block === document.activeElement, block.scrollLeft]"
+    assert block.evaluate(kept) == ["first", True, 30]
+    end.set()
+    finished(page)
+
+
+def test_enter_before_the_pages_scripts_have_arrived_sends_the_question(ana, model):
+    page, waiting = ana.context.new_page(), []
+    page.route("**/js/chat/index*.js", lambda route: waiting.append(route))
+    page.goto("/", wait_until="commit")
+    page.locator("#question").press_sequentially("Early")
+    page.keyboard.press("Enter")
+    wait_until(lambda: page.wait_for_timeout(20) or waiting, "the script to be asked for")
+    waiting[0].continue_()
+    finished(page)
+    assert model.streamed[0]["messages"][-1]["content"].endswith("Early")
+
+
 def test_stop_keeps_the_text_so_far(ana, model):
     held(model)
     page = ana.open()

@@ -87,8 +87,10 @@ on("click", "[data-begin]", (link, event) => {
   edited();
 });
 
-// Whatever was typed before this script arrived is kept too.
-draft.text = input.value = draft.text + input.value;
+// Whatever was typed before this script arrived is kept too. Enter sends it, unless a draft joins it unseen.
+const sendsAtOnce = window.lastKey?.target === input && isSendKey(window.lastKey) && !draft.text && !draft.attachments.length;
+draft.text = input.value = draft.text + (sendsAtOnce ? input.value.trimEnd() : input.value);
 attachments.restore(draft.attachments);
 update();
 if (!matchMedia("(pointer: coarse)").matches) input.focus();
+if (sendsAtOnce) form.requestSubmit();

@@ -1,6 +1,7 @@
 // An answer's text while it arrives. The server renders it, one request at a time. Words that the last rendering
 // does not cover are shown after it at once. Markup waits for the next, and is shown raw only if that is late.
 // Blocks that the server calls finished stay as they are, and only the text after them is sent again.
+import { morph } from "../ui/dom.js";
 import { fetchMarkup } from "../ui/requests.js";
 
 const SHORTEST_PAUSE_MS = 300;
@@ -12,7 +13,7 @@ const PLAIN_SHARE = 0.25;
 const CHARACTERS_PER_MS = 5;
 const LONGEST_HIDDEN_MS = 2000;
 const PAUSE_AFTER_FAILURE_MS = 3000;
-const TEXT_HOLDERS = "p, ul, ol, li, blockquote, h3, h4, h5, h6, .code, pre, pre > code, .table-scroller, table, tbody, tr, td";
+const TEXT_HOLDERS = "p, ul, ol, li, blockquote, h3, h4, h5, h6, .code, pre, pre > code";
 const MARKUP = /[\n\r*_`~[\]$\\|#>]/;
 const FENCE = /```|~~~/;
 const CLOSED = /\n *(```|~~~)$/;
@@ -25,6 +26,8 @@ export class LiveText {
   #sources = [];
   // How much of the text the shown markup covers. A reset starts a new draft, and voids requests under way.
   #covered = 0;
+  // How much of it has been shown in any form. That is never taken back.
+  #shown = 0;
   #finished = { characters: 0, blocks: 0 };
   #draft = 0;
   #stale = false;
@@ -44,7 +47,7 @@ export class LiveText {
     const withdrawn = !text.startsWith(this.#text);
     const newSources = sources.map(({ id }) => id).join() !== this.#sources.map(({ id }) => id).join();
     if (withdrawn) {
-      this.#covered = 0;
+      this.#covered = this.#shown = 0;
       this.element.replaceChildren();
     }
     if (withdrawn || newSources) {
@@ -63,13 +66,16 @@ export class LiveText {
   #uncovered() {
     const text = this.#text.slice(this.#covered);
     const end = this.#text.substring(this.#covered - 12, this.#covered);
-    const isInCode = this.element.lastElementChild?.matches(".code") && !CLOSED.test(end);
-    return [text, text.search(isInCode ? FENCE : MARKUP)];
+    const block = this.#tail.parentNode === this.element ? this.#tail.previousElementSibling : this.element.lastElementChild;
+    // Only the renderer knows which cell a word belongs in.
+    if (block?.matches(".table-scroller")) return [text, text.trim() ? 0 : -1];
+    return [text, text.search(block?.matches(".code") && !CLOSED.test(end) ? FENCE : MARKUP)];
   }
 
   #showTail() {
     const [text, markup] = this.#uncovered();
-    this.#tail.textContent = markup < 0 || this.#isLate ? text : text.slice(0, markup);
+    this.#tail.textContent = markup < 0 || this.#isLate ? text : text.slice(0, Math.max(markup, this.#shown - this.#covered));
+    this.#shown = this.#covered + this.#tail.textContent.length;
     if (markup >= 0) {
       this.#hiding ??= setTimeout(() => {
         this.#isLate = true;
@@ -120,7 +126,6 @@ export class LiveText {
     }
   }
 
-  // Blocks that have not changed stay, and with them the reader's selection and sideways scrolling.
   #adopt(markup, text) {
     this.#tail.remove();
     const [finished, open] = markup.children;
@@ -128,11 +133,7 @@ export class LiveText {
     const { characters, blocks } = this.#finished;
     this.#finished = { characters: characters + lines.join("").length, blocks: blocks + finished.children.length };
 
-    const [old, fresh] = [[...this.element.children].slice(blocks), [...finished.children, ...open.children]];
-    let same = 0;
-    while (same < fresh.length && old[same]?.isEqualNode(fresh[same])) same += 1;
-    for (const block of old.slice(same)) block.remove();
-    this.element.append(...fresh.slice(same));
+    morph(this.element, [...finished.children, ...open.children], blocks);
     this.#covered = characters + text.length;
     clearTimeout(this.#hiding);
     [this.#hiding, this.#isLate] = [null, false];

@@ -32,3 +32,20 @@ export function refill(element, nodes) {
   element.replaceChildren(...nodes);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
+
+/**
+ * Makes a parent's children, from the one at `start` on, equal to the fresh nodes. It keeps every node that it can,
+ * and with them the reader's selection, focus and sideways scrolling.
+ */
+export function morph(parent, fresh, start = 0) {
+  const old = [...parent.childNodes].slice(start);
+  for (const node of old.slice(fresh.length)) node.remove();
+  fresh.forEach((node, at) => {
+    const kept = old[at];
+    if (!kept) parent.append(node);
+    else if (kept.isEqualNode(node)) return;
+    else if (kept instanceof Text && node instanceof Text && node.data.startsWith(kept.data)) kept.appendData(node.data.slice(kept.length));
+    else if (kept.cloneNode().isEqualNode(node.cloneNode())) morph(kept, [...node.childNodes]);
+    else kept.replaceWith(node);
+  });
+}
