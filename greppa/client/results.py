@@ -172,6 +172,13 @@ class Document(BaseModel):
     status: str
     error: Any = None
     warnings: list[str] = []
+    # From 0 to 1.
+    progress: float = 0
+    kind: str = ""
+    filename: str = ""
+    passage_count: int = 0
+    # Rises with every edit.
+    revision: int = 0
 
 
 class Answer(BaseModel):
