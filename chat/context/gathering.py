@@ -28,7 +28,7 @@ from greppa.providers.spec import ModelSpec
 from greppa.providers.tokens import TokenCounter
 from memory.facts import profile
 from memory.models import Document, Scope
-from memory.recall import queries_for, shortfall
+from memory.recall import import_warnings, queries_for, shortfall
 from memory.recall.finding import has_vectors
 
 _Source = tuple[str, Scope, Fetch[list[Item]]]
@@ -42,6 +42,8 @@ class Gathered:
     unread: int = 0
     # Whether the question names a document that has no text to show.
     lacks_named: bool = False
+    # Whether memory has yet to get chats that are being imported.
+    importing: bool = False
 
 
 @dataclass
@@ -71,6 +73,7 @@ class Gatherer(Reporter):
         if any(scope.is_private and scope.passage_count for scope in scopes):
             search = replace(search, named=named_chats(self.answer, question.text, scopes))
         recalling = self._recall(scopes, search)
+        self._pass_on(importing := import_warnings(scopes))
         files = opener.filled(files, search)
         items = self._collect([*standing, *recalling])
         self._pass_on(search.queries[0].warnings)
@@ -81,7 +84,7 @@ class Gatherer(Reporter):
             replace(file, passages=told_apart(file.passages, among), matches=told_apart(file.matches, among))
             for file in files
         ]
-        return Gathered(told_apart(items, among), files, unread, lacks_named)
+        return Gathered(told_apart(items, among), files, unread, lacks_named, bool(importing))
 
     def search(
         self, query: str, kinds: Collection[str], during: tuple[datetime, datetime] | None

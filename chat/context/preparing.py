@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from django.utils.functional import cached_property
 
-from chat.context import web_text
+from chat.context import web_text, wording
 from chat.context.assembler import assemble
 from chat.context.browsing import Browsed, Browser
 from chat.context.files import File
@@ -94,6 +94,8 @@ class Preparation:
             reserved=reserved,
         )
         prompt.temperature = self.answer.conversation.temperature
+        if gathered.importing and not model.starter:
+            prompt.instruct(wording.IMPORTING)
         for page in (*self._browsed.asked, *self._browsed.earlier):
             web_text.warn_of_cut(self.gatherer, prompt, page)
         for each in prompt.instructions:

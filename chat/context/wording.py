@@ -55,6 +55,9 @@ EXTENTS = {
     "part": "Only {shown} of the {total} passages of {name}:",
 }
 PARTLY_SHOWN = "You see only part of a document. Say so if the answer may depend on the rest."
+IMPORTING = (
+    "The user's earlier chats are still being imported. If you lack something, say that it may yet arrive."
+)
 NAMED_UNREAD = "A document that the question names has not been read, so you cannot see it. Say so."
 PICTURE_UNSEEN = "You cannot see an attached picture, only the text that was read in it."
 OPEN, CLOSE = "<memory>", "</memory>"

@@ -7,11 +7,11 @@ from dataclasses import asdict
 
 from django.db import transaction
 
-from chat.portability.imports import IMPORT
 from chat.portability.limits import REPORTED_SKIPS
 from chat.portability.models import UNFINISHED, Import
 from chat.portability.readers.exports import Skipped
 from greppa.base.errors import Refusal, Unavailable
+from memory.work.jobs import IMPORT
 
 # An import's progress once its file is read, once its conversations are listed, and just before it ends.
 READ, LISTED, INDEXED = 0.1, 0.4, 0.99

@@ -18,12 +18,8 @@ from greppa.accounts.models import User
 from greppa.base import limits
 from greppa.base.errors import BadRequest, RateLimited, Refusal
 from greppa.base.text import existing, missing, parse_id, storable
-from greppa.jobs.kinds import Kind
-from greppa.jobs.pools import LONG
 from memory.scopes import originals
-
-# Only runs in a row that got nowhere count, and an outage does not. More would only kill more workers.
-IMPORT = Kind("memory.import", LONG, attempts=5)
+from memory.work.jobs import IMPORT
 
 
 def check_may_import(actor: Actor) -> None:

@@ -4,8 +4,8 @@ from celery.signals import worker_shutting_down
 
 from chat.portability import running
 from chat.portability.advancing import stopping
-from chat.portability.imports import IMPORT
 from greppa.jobs.running import register
+from memory.work.jobs import IMPORT
 
 register(IMPORT, running.run, give_up=running.give_up)
 

@@ -18,6 +18,7 @@ from memory.recall import questions
 from memory.recall.chats import with_chat_titles
 from memory.recall.finding import Finder, Query, queries_for, shortfall, warning
 from memory.recall.hits import HitJson, fact_hit, passage_hit, signals
+from memory.recall.importing import import_warnings
 from memory.scopes.access import ScopeRef, access_scope
 from memory.scopes.files import open_scope
 from memory.store import fuse
@@ -91,7 +92,7 @@ def search(
 
     if refusals and not scopes:
         raise next(iter(refusals.values()))
-    recalled.warnings += asked.warnings
+    recalled.warnings += asked.warnings + import_warnings(scopes.values())
     recalled.warnings += [warning(ref, refusal.code, refusal.message) for ref, refusal in refusals.items()]
     recalled.hits = with_chat_titles(actor, questions.behind_documents(_merged(passages), query)[:limit])
     recalled.facts = _merged(found_facts)[:facts]

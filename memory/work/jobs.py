@@ -20,6 +20,9 @@ ERASE = Kind("memory.erase", QUICK)
 DISCARD = Kind("memory.discard", QUICK)
 # The key is the id of a model that an administrator has chosen for search.
 TRY_MODEL = Kind("memory.try_model", LONG, attempts=2)
+# An import's id. `chat.portability` runs it. Only runs in a row that got nowhere count, and an outage does
+# not. More would only kill more workers.
+IMPORT = Kind("memory.import", LONG, attempts=5)
 
 
 def schedule(kind: Kind, scope: Scope, *, seconds: float = 0) -> None:

@@ -250,3 +250,16 @@ def test_keys_and_outsiders(api, owner, outsider):
     assert [each.call("GET", path).status_code for each in others] == [200, 404, 404]
     assert [each.call("DELETE", path).status_code for each in others] == [403, 404, 404]
     assert [len(each.call("GET", "/imports").json()["items"]) for each in others] == [1, 0, 0]
+
+
+def test_answers_and_searches_say_that_an_import_is_under_way(api, say, model, workers):
+    def warned():
+        searched = api.call("POST", "/scopes/me/search", {"query": "plumber"}).json()
+        answer = say("Who is my plumber?")
+        codes = [[each["code"] for each in found["warnings"]] for found in (searched, answer)]
+        return [*("importing" in each for each in codes), "being imported" in str(model.streamed[-1])]
+
+    upload(api, dumped(chatgpt("old", "My plumber is Ines.", "Noted.")))
+    assert warned() == [True, True, True]
+    workers()
+    assert warned() == [False, False, False]
