@@ -165,6 +165,8 @@ class Bench:
         for size in self.crowds:
             totals, each = {}, {}
             for name, way in self.ways.items():
+                # Earlier answers stay out of memory, so that each crowd recalls from the same.
+                self.site.sql("DELETE FROM learning_pendingturn")
                 await self.settle()
                 started, before = time.time(), self.spent()
                 answers = await asyncio.gather(*(way(question(200, 20)) for _ in range(size)))
