@@ -29,21 +29,29 @@ def limit_heaps() -> None:
         _LIBC.mallopt(M_ARENA_MAX, HEAPS)
 
 
-def trim_after_tasks() -> None:
-    """For a worker in which a pause of some milliseconds does no harm."""
+def trim_after_tasks(*, only_idle: bool = False) -> None:
+    """A trim pauses every thread for up to a tenth of a second. With `only_idle`, no running task sees it."""
     if (libc := _LIBC) is None:
         return
     worked = threading.Event()
+    running: set[int] = set()
 
     def trim() -> None:
         spent = 0.0
         while worked.wait():
             time.sleep(max(TRIM_SECONDS, spent / TRIM_SHARE))
             worked.clear()
+            if only_idle and running:
+                continue
             began = time.thread_time()
             gc.collect()
             libc.malloc_trim(0)
             spent = time.thread_time() - began
 
-    signals.task_postrun.connect(lambda **_: worked.set(), weak=False)
+    def ended(**signal: object) -> None:
+        running.discard(threading.get_ident())
+        worked.set()
+
+    signals.task_prerun.connect(lambda **_: running.add(threading.get_ident()), weak=False)
+    signals.task_postrun.connect(ended, weak=False)
     threading.Thread(target=trim, name="trim", daemon=True).start()

@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand
 
-from greppa.processes.heap import limit_heaps
+from greppa.processes.heap import limit_heaps, trim_after_tasks
 from greppa.processes.workers import work
 
 
@@ -14,6 +14,7 @@ class Command(BaseCommand):
 
     def handle(self, **options: Any) -> None:
         limit_heaps()
+        trim_after_tasks(only_idle=True)
         # Now, so that the first answer does not wait for it.
         import_module("greppa.providers.sdk")
         work("generation", queues={"generation"}, threads=settings.GREPPA_GENERATION_THREADS)
