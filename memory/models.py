@@ -29,6 +29,8 @@ class Scope(models.Model):
         # Holds the files of a user's temporary chats. It is in no list, and no chat searches it.
         TEMPORARY = "temporary"
 
+    PRIVATE_KINDS = (Kind.PERSONAL, Kind.PROJECT)
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     kind = models.CharField(max_length=10, choices=Kind)
     name = models.CharField(max_length=100)
@@ -97,7 +99,7 @@ class Scope(models.Model):
     @property
     def is_private(self) -> bool:
         """Whether chats learn into it. Nobody but its owner can ever read such a scope."""
-        return self.kind in (self.Kind.PERSONAL, self.Kind.PROJECT)
+        return self.kind in self.PRIVATE_KINDS
 
     @property
     def owner(self) -> User | Org | None:

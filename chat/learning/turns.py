@@ -11,7 +11,6 @@ from memory.models import Scope
 # Enough to see that a role play or a translation exercise has begun.
 EARLIER_MESSAGES = 11
 EARLIER_CHARACTERS = 250
-_PRIVATE = (Scope.Kind.PERSONAL, Scope.Kind.PROJECT)
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def turn_of(question: Message, scope: Scope) -> TurnToRead:
     """`scope` is the private one where the facts will go."""
     history: Sequence[Message] = ancestors(question, limit=EARLIER_MESSAGES)
     # An answer that drew on a team's memory is left out, so that the team's text reaches no personal fact.
-    open_to_it = Scope.objects.filter(user=scope.user_id, kind__in=_PRIVATE, closed=False)
+    open_to_it = Scope.objects.filter(user=scope.user_id, kind__in=Scope.PRIVATE_KINDS, closed=False)
     own = {str(scope.id)}
     if not scope.closed and any(set(each.trace.get("drew_on", ())) - own for each in history):
         own |= set(map(str, open_to_it.values_list("id", flat=True)))

@@ -20,7 +20,7 @@ def own_files(*, actor: Actor, conversation_id: UUID | str) -> list[Document]:
     here = _attached_in(conversation.messages.all())
     elsewhere = Message.objects.filter(user=actor.user).exclude(conversation=conversation)
     ids = here - _attached_in(elsewhere) if here else set()
-    kinds = (Scope.Kind.PERSONAL, Scope.Kind.PROJECT, Scope.Kind.TEMPORARY)
+    kinds = (*Scope.PRIVATE_KINDS, Scope.Kind.TEMPORARY)
     scopes = permitted(actor).filter(kind__in=kinds).values("id")
     files = Document.objects.filter(scope__in=scopes, kind=Document.Kind.FILE, id__in=[id_ for _, id_ in ids])
     return [file for file in files.order_by("row") if (str(file.scope_id), str(file.id)) in ids]

@@ -11,13 +11,13 @@ from typing import Protocol
 
 from chat.stream import events
 from chat.stream.events import Cursor, Event
+from greppa.providers.pacing import LONGEST_REST
 
 # How often a reader consults Postgres, and the log unless events are flowing. It sets the delay that a lost
 # last broadcast causes, and how long a reader who has lost access keeps reading.
 LOOK_SECONDS = 1.0
-# A reader who heard the next event this recently is not behind, and leaves the log alone. A crowded worker
-# sends events half a second apart.
-FLOWING_SECONDS = 0.6
+# A reader who heard the next event this recently is not behind, and leaves the log alone.
+FLOWING_SECONDS = LONGEST_REST + 0.1
 
 
 @dataclass(frozen=True)

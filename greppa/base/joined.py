@@ -1,7 +1,7 @@
 """A row with the rows that it points to, for the lookups that every request or answer starts with.
 
 It gives what `select_related` does. The ORM would write the same query again each time, which for a hundred
-columns takes ten times as long as Postgres takes to run it.
+columns takes about 8 ms.
 """
 
 from collections.abc import Iterator

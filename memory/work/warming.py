@@ -35,7 +35,7 @@ LISTEN_SECONDS = 2
 def warm(actor: Actor, scope_ids: Iterable[UUID | str] | None = None) -> None:
     """Asks for those of the scopes that the actor may read, by default all, and returns at once."""
     # Someone who opens a chat expects it to know what they said a moment ago in another.
-    homes = permitted(actor).filter(kind__in=[Scope.Kind.PERSONAL, Scope.Kind.PROJECT])
+    homes = permitted(actor).filter(kind__in=Scope.PRIVATE_KINDS)
     for scope in homes.filter(changes__status=Change.Status.WAITING).distinct():
         jobs.schedule(jobs.DRAIN, scope)
     scopes = permitted(actor).filter(version__gt=0)

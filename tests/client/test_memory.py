@@ -57,7 +57,7 @@ async def test_a_project_and_its_chat(call, live):
     project = await call("edit_project", project.id, name="Pond")
     assert await call("projects") == [await call("project", project.id)] == [project]
     note = await call("add_note", "The pond is 80 cm deep.", scope=project.id)
-    await call("indexed", note.id, scope=project.id)
+    assert (await call("indexed", note.id, scope=project.id)).progress == 1
     assert await call("search", "pond", scope=project.id, since=date(2020, 1, 1), document_ids=[note.id])
     assert not await call("search", "pond", scope=project.id, until=date(2020, 1, 1))
     await call("ask", "How deep is it?", project_id=project.id, instructions="Rhyme.", temperature=0.3)
