@@ -20,6 +20,7 @@ from chat.services.searching import Search
 from greppa.accounts.actors import Actor
 from greppa.accounts.authentication import actor_page
 from greppa.base.paging import LARGEST_PAGE
+from memory.recall.importing import is_importing
 from memory.views.excerpts import excerpt
 
 # Each heading holds the conversations that were last used up to this many days ago.
@@ -79,7 +80,7 @@ def search(request: HttpRequest, actor: Actor) -> HttpResponse:
         for match in [matches.get(conversation.id)]
     ]
     context = {"query": query, "archived": archived, "found": found, "next": page.next}
-    return render(request, "chat/search.html", context)
+    return render(request, "chat/search.html", context | {"importing": is_importing(actor.user.pk)})
 
 
 @actor_page

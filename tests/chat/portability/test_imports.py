@@ -3,6 +3,7 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 from django.conf import settings
+from django.urls import reverse
 
 from chat.models import Conversation, Message
 from chat.portability import imports, listing, remembering, running
@@ -263,3 +264,14 @@ def test_answers_and_searches_say_that_an_import_is_under_way(api, say, model, w
     assert warned() == [True, True, True]
     workers()
     assert warned() == [False, False, False]
+
+
+def test_the_search_of_chats_says_that_an_import_is_under_way(api, client, owner, outsider, workers):
+    def warned(user):
+        client.force_login(user)
+        return "is under way" in client.get(reverse("chat:search"), {"q": "plumber"}).text
+
+    upload(api, CLAUDE)
+    assert (warned(owner), warned(outsider)) == (True, False)
+    workers()
+    assert not warned(owner)
