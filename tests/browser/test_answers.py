@@ -160,18 +160,48 @@ def test_a_block_of_code_keeps_its_selection_focus_and_scrolling_as_it_grows(ana
     assert block.evaluate(kept) == ["first", True, 30]
     end.set()
     finished(page)
+    assert block.evaluate("block => block.scrollLeft") == 30
+
+
+def test_a_long_tables_rows_are_not_shown_raw_between_its_renderings(ana, model):
+    rows = "".join(f"| {number} | {'word ' * 20}|\n" for number in range(150))
+    more, end = gated(model, f"| a | b |\n|---|---|\n{rows}", "| last | row |\n")
+    page = ana.open()
+    ask(page, "A long table")
+    expect(answer(page).locator("tbody tr")).to_have_count(150)
+    answer(page).evaluate(
+        """answer => new MutationObserver(() => window.wasRaw ||= answer.textContent.includes("|"))
+            .observe(answer, { childList: true, subtree: true, characterData: true })"""
+    )
+    more.set()
+    expect(answer(page).locator("tbody tr")).to_have_count(151)
+    assert page.evaluate("window.wasRaw") is False
+    end.set()
+    finished(page)
+
+
+def typed_before_the_scripts(page, text):
+    waiting = []
+    page.route("**/js/chat/index*.js", lambda route: waiting.append(route))
+    page.goto("/", wait_until="commit")
+    wait_until(page.locator("#question").is_visible, "the box")
+    page.keyboard.type(text)
+    wait_until(lambda: page.wait_for_timeout(20) or waiting, "the script to be asked for")
+    waiting[0].continue_()
 
 
 def test_enter_before_the_pages_scripts_have_arrived_sends_the_question(ana, model):
-    page, waiting = ana.context.new_page(), []
-    page.route("**/js/chat/index*.js", lambda route: waiting.append(route))
-    page.goto("/", wait_until="commit")
-    page.locator("#question").press_sequentially("Early")
-    page.keyboard.press("Enter")
-    wait_until(lambda: page.wait_for_timeout(20) or waiting, "the script to be asked for")
-    waiting[0].continue_()
+    page = ana.context.new_page()
+    typed_before_the_scripts(page, "Early\n")
     finished(page)
     assert model.streamed[0]["messages"][-1]["content"].endswith("Early")
+
+
+def test_early_typing_joins_a_draft_on_a_line_of_its_own(ana):
+    page = ana.open()
+    box(page).fill("A draft")
+    typed_before_the_scripts(page, "New words")
+    expect(box(page)).to_have_value("A draft\nNew words")
 
 
 def test_stop_keeps_the_text_so_far(ana, model):

@@ -88,8 +88,11 @@ on("click", "[data-begin]", (link, event) => {
 });
 
 // Whatever was typed before this script arrived is kept too. Enter sends it, unless a draft joins it unseen.
-const sendsAtOnce = window.lastKey?.target === input && isSendKey(window.lastKey) && !draft.text && !draft.attachments.length;
-draft.text = input.value = draft.text + (sendsAtOnce ? input.value.trimEnd() : input.value);
+removeEventListener("keydown", window.keepKey);
+const sendsAtOnce = window.lastKey && isSendKey(window.lastKey) && !draft.text && !draft.attachments.length;
+const typed = sendsAtOnce ? input.value.trimEnd() : input.value;
+if (typed) Object.assign(draft, { text: draft.text ? `${draft.text}\n${typed}` : typed, sent: undefined });
+input.value = draft.text;
 attachments.restore(draft.attachments);
 update();
 if (!matchMedia("(pointer: coarse)").matches) input.focus();

@@ -62,11 +62,15 @@ export class LiveText {
     this.#render();
   }
 
+  get #lastBlock() {
+    return this.#tail.parentNode === this.element ? this.#tail.previousElementSibling : this.element.lastElementChild;
+  }
+
   /** The text past the rendering, and where in it the first markup is. */
   #uncovered() {
     const text = this.#text.slice(this.#covered);
     const end = this.#text.substring(this.#covered - 12, this.#covered);
-    const block = this.#tail.parentNode === this.element ? this.#tail.previousElementSibling : this.element.lastElementChild;
+    const block = this.#lastBlock;
     // Only the renderer knows which cell a word belongs in.
     if (block?.matches(".table-scroller")) return [text, text.trim() ? 0 : -1];
     return [text, text.search(block?.matches(".code") && !CLOSED.test(end) ? FENCE : MARKUP)];
@@ -77,10 +81,12 @@ export class LiveText {
     this.#tail.textContent = markup < 0 || this.#isLate ? text : text.slice(0, Math.max(markup, this.#shown - this.#covered));
     this.#shown = this.#covered + this.#tail.textContent.length;
     if (markup >= 0) {
+      // Raw rows cannot be read, so a long table's also wait out the pause between its renderings.
+      const table = this.#lastBlock?.matches(".table-scroller") ? this.#covered - this.#finished.characters : 0;
       this.#hiding ??= setTimeout(() => {
         this.#isLate = true;
         this.#showTail();
-      }, LONGEST_HIDDEN_MS);
+      }, LONGEST_HIDDEN_MS + table / CHARACTERS_PER_MS);
     }
     if (this.#tail.isConnected || !this.#tail.textContent) return;
     let holder = this.element;

@@ -61,12 +61,20 @@ function merge(fresh) {
       previous = old;
       continue;
     }
-    if (old) old.replaceWith(element);
+    if (old) replace(old, element);
     else if (previous) previous.after(element);
     else thread.prepend(element);
     take(element);
     previous = element;
   }
+}
+
+/** Code and tables stay scrolled to where they were being read. */
+function replace(old, fresh) {
+  const wide = (message) => [...message.querySelectorAll(":scope > .prose :is(pre, .table-scroller)")];
+  const places = wide(old).map((block) => block.scrollLeft);
+  old.replaceWith(fresh);
+  wide(fresh).forEach((block, at) => places[at] && (block.scrollLeft = places[at]));
 }
 
 function take(element) {
