@@ -310,13 +310,14 @@ def main() -> None:
     rows = ["first-token", "per-token", "crowd", "long-chat", "resume", "idle", "takeover"]
     parser.add_argument("rows", nargs="*", default=rows)
     parser.add_argument("--crowds", nargs="+", type=int, default=[100], help="answers at once")
+    parser.add_argument("--window", default="128000", help="the model's, in tokens")
     options = parser.parse_args()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     model = ScriptedModel()
     model.on_answer = scripted
     multiprocessing.get_context("fork").Process(target=model.serve_forever, daemon=True).start()
-    with Live(model, GREPPA_RATE_LIMITS="false", GREPPA_LLM_CONTEXT="128000") as site:
+    with Live(model, GREPPA_RATE_LIMITS="false", GREPPA_LLM_CONTEXT=options.window) as site:
         asyncio.run(measure(site.start_all(), options.rows, options.crowds))
 
 

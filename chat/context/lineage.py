@@ -6,7 +6,7 @@ long after it was deleted. The trace keeps the result as references. A doubt cou
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypedDict
@@ -71,8 +71,8 @@ def repeats_in(answer: str, prompt: Prompt) -> list[Repeat]:
     for number, text in enumerate(SENTENCE_END.split(answer)):
         terms = {term: word for term, word in _terms(text).items() if term not in asked}
         others = {id(other): other for term in terms for other in by_term.get(term, ())}.values()
-        keys = {key for other in others if _echoes(terms, other, asked, is_telling) for key in other.sources}
-        keys |= {_key(sources[n - 1]) for n in cited & cited_numbers(text, len(sources))}
+        keys = {_key(sources[n - 1]) for n in cited & cited_numbers(text, len(sources))}
+        keys.update(*(other.sources for other in others if _echoes(terms, other, asked, is_telling)))
         for key in keys:
             found.setdefault(key, []).append(number)
     # Words cannot be compared across languages, so an answer in another is taken to repeat its documents.
@@ -154,14 +154,15 @@ def _asked(turn: Exchange) -> list[_Sentence]:
 
 def _answered(turn: Exchange) -> Iterator[_Sentence]:
     for answer in turn.answers:
-        inherited = repeats_of(answer)
+        # Late in a long chat it has hundreds of sources, most of which stand behind the same sentences.
+        behind: dict[tuple[int, ...] | None, set[_Key]] = defaultdict(set)
+        behind[None].add((None, turn.message_id, None))
+        for each in repeats_of(answer):
+            numbers = None if each["sentences"] is None else tuple(each["sentences"])
+            behind[numbers].add((each["scope_id"], each["source"], each["version"]))
         for number, text in enumerate(SENTENCE_END.split(answer.text)):
-            keys = [
-                (each["scope_id"], each["source"], each["version"])
-                for each in inherited
-                if each["sentences"] is None or number in each["sentences"]
-            ]
-            yield _Sentence(_terms(text), frozenset([(None, turn.message_id, None), *keys]))
+            sources = (keys for numbers, keys in behind.items() if numbers is None or number in numbers)
+            yield _Sentence(_terms(text), frozenset().union(*sources))
         if turn.report_length:
             yield from _called(answer, turn)
 
