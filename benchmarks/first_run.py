@@ -2,7 +2,7 @@
 
     python -m benchmarks.first_run
 
-It clones the last commit, and downloads about 1 GB. Memory is the proportional set size (PSS) of `make up`
+It clones the last commit, and downloads about 1.1 GB. Memory is the proportional set size (PSS) of `make up`
 and everything under it, so it needs Linux. A second start, on the same home, is timed too.
 """
 
