@@ -30,7 +30,7 @@ def limit_heaps() -> None:
 
 
 def trim_after_tasks(*, only_idle: bool = False) -> None:
-    """A trim pauses every thread for up to a tenth of a second. With `only_idle`, no running task sees it."""
+    """A trim pauses every thread for up to a tenth of a second. `only_idle` skips it while tasks run."""
     if (libc := _LIBC) is None:
         return
     worked = threading.Event()
