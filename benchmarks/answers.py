@@ -317,7 +317,9 @@ def main() -> None:
     model = ScriptedModel()
     model.on_answer = scripted
     multiprocessing.get_context("fork").Process(target=model.serve_forever, daemon=True).start()
-    with Live(model, GREPPA_RATE_LIMITS="false", GREPPA_LLM_CONTEXT=options.window) as site:
+    # The last of a large crowd can wait past the usual window, and these readers don't resume when stalled.
+    settings = {"GREPPA_LLM_CONTEXT": options.window, "GREPPA_RESUME_WINDOW": "1800"}
+    with Live(model, GREPPA_RATE_LIMITS="false", **settings) as site:
         asyncio.run(measure(site.start_all(), options.rows, options.crowds))
 
 
