@@ -3,22 +3,26 @@
 import shutil
 import tempfile
 from collections.abc import Iterable
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from zipfile import ZipFile
 
 from greppa.local.errors import StartError
 from memory.checkpoint import Backend, Key, ObjectNotFound, manifest
 from memory.checkpoint.keys import PARTS_SUFFIX
+from memory.checkpoint.retries import Retries
 
 FOLDER = "objects/"
 # A part can vanish only between a compaction and the next reading of the manifest, which is rare.
 ATTEMPTS = 3
+# Among thousands of requests, some meet a dropped connection or a passing 503.
+_RETRIES = Retries(5)
 
 
 def names(store: Backend) -> set[str]:
     """Every object, without the writes in progress, whose names start with a dot."""
-    return {item.name for item in store.scan("") if not Path(item.name).name.startswith(".")}
+    listed = _RETRIES.call("/", lambda: store.scan(""))
+    return {item.name for item in listed if not Path(item.name).name.startswith(".")}
 
 
 def archived(archive: ZipFile) -> set[str]:
@@ -38,13 +42,13 @@ def restore(store: Backend, archive: ZipFile) -> None:
         with archive.open(FOLDER + name) as source, tempfile.NamedTemporaryFile() as copy:
             shutil.copyfileobj(source, copy)
             copy.flush()
-            store.upload(name, Path(copy.name))
+            _RETRIES.call(name, partial(store.upload, name, Path(copy.name)))
 
 
 def _save_scope(store: Backend, archive: ZipFile, key: str) -> None:
     saved: set[str] = set()
     for _ in range(ATTEMPTS):
-        data = b"".join(store.download(key))
+        data = b"".join(_RETRIES.download(store, key))
         parts = {f"{key}{PARTS_SUFFIX}/{part.name}" for part in manifest.decode(Key(key), data)[0].parts}
         saved |= {part for part in parts - saved if _save_if_there(store, archive, part)}
         if parts <= saved:
@@ -54,12 +58,11 @@ def _save_scope(store: Backend, archive: ZipFile, key: str) -> None:
 
 
 def _save_if_there(store: Backend, archive: ZipFile, name: str) -> bool:
-    chunks = store.download(name)
     try:
-        first = next(chunks, b"")
+        chunks = _RETRIES.download(store, name)
     except ObjectNotFound:
         return False
-    _write(archive, name, chain([first], chunks))
+    _write(archive, name, chunks)
     return True
 
 

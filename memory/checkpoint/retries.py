@@ -2,11 +2,12 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeVar
 
-from .backend import StoreError
+from .backend import Backend, StoreError
 from .errors import Unavailable
 
 T = TypeVar("T")
@@ -36,3 +37,12 @@ class Retries:
                     raise Unavailable(key, f"the object store failed: {error}") from error
                 self.pause(attempt, error.retry_after)
             attempt += 1
+
+    def download(self, backend: Backend, name: str) -> Iterator[bytes]:
+        """An object's bytes, for a reader that cannot start again. The first chunk is here on return."""
+
+        def begin() -> Iterator[bytes]:
+            rest = iter(backend.download(name))
+            return chain([next(rest, b"")], rest)
+
+        return self.call(name, begin)

@@ -3,19 +3,21 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from uuid import UUID, uuid4
 
 from greppa.base.database import release_connection
 from greppa.base.errors import NotFound, Unavailable
-from memory.checkpoint import ObjectNotFound, StoreError
+from memory.checkpoint import CheckpointError, ObjectNotFound, StoreError
+from memory.checkpoint.retries import Retries
 from memory.models import Scope
 from memory.scopes.files import object_store
 from memory.work import jobs
 
 # Far longer than an upload to the object store takes.
 ABANDONED_SECONDS = 3600
+# A second try gets past a connection that the store had dropped. More would keep a person waiting.
+_RETRIES = Retries(2)
 
 
 def folder(scope_id: UUID | str) -> str:
@@ -36,7 +38,8 @@ def store(name: str, content: bytes | Path) -> None:
         if isinstance(content, bytes):
             copy.write(content)
             copy.flush()
-        object_store().upload(name, Path(copy.name) if isinstance(content, bytes) else content)
+        source = Path(copy.name) if isinstance(content, bytes) else content
+        _RETRIES.call(name, lambda: object_store().upload(name, source))
 
 
 def keep(name: str) -> None:
@@ -51,13 +54,12 @@ def discard(name: str) -> None:
 def chunks(name: str) -> Iterator[bytes]:
     """The object's bytes. That it is missing or out of reach is known before the first is sent on."""
     with _waiting():
-        rest = iter(object_store().download(name))
-        return chain([next(rest, b"")], rest)
+        return _RETRIES.download(object_store(), name)
 
 
 def read(name: str) -> bytes:
     with _waiting():
-        return b"".join(object_store().download(name))
+        return b"".join(_RETRIES.download(object_store(), name))
 
 
 @contextmanager
@@ -67,5 +69,5 @@ def _waiting() -> Iterator[None]:
         yield
     except ObjectNotFound:
         raise NotFound("The uploaded file is no longer in the object store. Add it again.") from None
-    except (StoreError, OSError) as error:
+    except (CheckpointError, StoreError, OSError) as error:
         raise Unavailable("The object store is out of reach or full. Try again shortly.") from error

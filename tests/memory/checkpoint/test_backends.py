@@ -5,36 +5,49 @@ import pytest
 from django.core.files.base import ContentFile
 
 from memory.checkpoint import ConditionFailed, ObjectNotFound, probe
+from memory.checkpoint.retries import Retries
+
+# MinIO hangs up without notice after it refuses a write, which can fail the next request. So these tests
+# repeat a request that failed, as every caller of a backend must.
+RETRIES = Retries(10)
+
+
+def swap(backend, name, data, *, expected):
+    return RETRIES.call(name, lambda: backend.swap(name, data, expected=expected))
+
+
+def fetch(backend, name, *, unless=None):
+    return RETRIES.call(name, lambda: backend.fetch(name, unless=unless))
 
 
 def test_a_swap_needs_the_current_etag(backend):
-    first = backend.swap("a/b", b"one", expected=None)
+    first = swap(backend, "a/b", b"one", expected=None)
     with pytest.raises(ConditionFailed):
-        backend.swap("a/b", b"again", expected=None)
-    second = backend.swap("a/b", b"two", expected=first)
+        swap(backend, "a/b", b"again", expected=None)
+    second = swap(backend, "a/b", b"two", expected=first)
     with pytest.raises(ConditionFailed):
-        backend.swap("a/b", b"late", expected=first)
+        swap(backend, "a/b", b"late", expected=first)
 
-    fetched = backend.fetch("a/b", unless=first)
+    fetched = fetch(backend, "a/b", unless=first)
     assert (fetched.data, fetched.etag) == (b"two", second)
-    assert backend.fetch("a/b", unless=second) is None
+    assert fetch(backend, "a/b", unless=second) is None
 
 
 def test_one_of_many_simultaneous_swaps_wins(backend):
-    etag = backend.swap("a", b"start", expected=None)
+    etag = swap(backend, "a", b"start", expected=None)
     together = threading.Barrier(8)
 
     def wins(number):
         together.wait()
         try:
-            return bool(backend.swap("a", b"%d" % number, expected=etag))
+            return bool(swap(backend, "a", b"%d" % number, expected=etag))
         except ConditionFailed:
             return False
 
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(wins, range(8)))
     assert results.count(True) == 1
-    assert backend.fetch("a").data == b"%d" % results.index(True)
+    assert fetch(backend, "a").data == b"%d" % results.index(True)
 
 
 def test_parts_are_stored_listed_and_removed(backend, tmp_path):

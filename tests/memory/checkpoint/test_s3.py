@@ -1,13 +1,18 @@
 """What only a store at the far end of a network does, through a proxy in front of MinIO."""
 
 import time
+from itertools import cycle
+from zipfile import ZipFile
 
 import pytest
 from botocore.config import Config
 from django.core.management import call_command
 from django.core.management.base import SystemCheckError
 
+from greppa.backups import objects
+from greppa.base import errors
 from memory.checkpoint import Checkpoint, S3Backend, Unavailable, probe
+from memory.scopes import originals
 from memory.storages import BucketStorage
 from memory.storages.checks import check_object_store
 from tests.support.store_proxy import R2, Reply, StoreProxy, refusal
@@ -75,6 +80,34 @@ def test_a_download_that_breaks_off_starts_again(node, proxy):
     proxy.rule = first_time(lambda request: request.path.endswith(".base"), cut)
     assert content(node()) == LARGE
     assert not proxy.rule.remaining
+
+
+def every_other_request_is_dropped():
+    dropped = cycle([True, False])
+    return lambda request, forward: None if next(dropped) else forward()
+
+
+@pytest.mark.django_db
+def test_an_uploaded_file_outlasts_a_dropped_connection(backend, proxy, monkeypatch):
+    monkeypatch.setattr(originals, "object_store", lambda: backend)
+    proxy.rule = every_other_request_is_dropped()
+    originals.store("originals/a", LARGE)
+    assert originals.read("originals/a") == b"".join(originals.chunks("originals/a")) == LARGE
+
+    proxy.rule = lambda request, forward: None
+    with pytest.raises(errors.Unavailable, match="out of reach"):
+        originals.read("originals/a")
+
+
+def test_a_backup_and_its_restoring_outlast_dropped_connections(node, backend, minio, proxy, tmp_path):
+    node().write(KEY, put(LARGE))
+    other = bucket_storage(minio, endpoint=proxy.endpoint)
+    proxy.rule = every_other_request_is_dropped()
+    with ZipFile(tmp_path / "backup.zip", "w") as archive:
+        objects.save(backend, archive, found=objects.names(backend), scope_keys={str(KEY)})
+    with ZipFile(tmp_path / "backup.zip") as archive:
+        objects.restore(other, archive)
+    assert content(node(other, cache_dir=tmp_path / "empty")) == LARGE
 
 
 def test_r2_s_limit_of_one_write_a_second_is_waited_out(node, proxy):
