@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import Q
 
-from chat.models import Conversation, Message
+from chat.models import PASSED_ON, Conversation, Message, Role
 
 _UP = """
 WITH RECURSIVE branch AS (
@@ -15,8 +15,17 @@ WITH RECURSIVE branch AS (
     SELECT m.id, m.parent_id, steps + 1 FROM chat_message m JOIN branch ON m.id = branch.parent_id
     WHERE steps < %s
 )
-SELECT chat_message.* FROM branch JOIN chat_message USING (id) ORDER BY steps DESC
+SELECT {columns} FROM branch JOIN chat_message USING (id) ORDER BY steps DESC
 """
+_WHOLE = _UP.format(columns="chat_message.*")
+
+# A trace lists the turns before its own, so the traces of a branch grow with the square of its length.
+_BULKY = ("trace", "claims", "reasoning")
+_LIGHT = ", ".join(f"chat_message.{each.column}" for each in Message._meta.fields if each.name not in _BULKY)
+_PARTS = ", ".join(f"{name} jsonb" for name in PASSED_ON)
+_BRIEF = _UP.format(
+    columns=f"{_LIGHT}, (SELECT to_json(part) FROM jsonb_to_record(trace) AS part({_PARTS})) AS passed_on"
+)
 
 _DOWN = """
 WITH RECURSIVE branch AS (
@@ -58,12 +67,22 @@ SELECT id, attachments FROM branch WHERE attachments <> '[]' ORDER BY steps DESC
 
 def branch_ending_at(message_id: UUID | None, conversation_id: UUID, *, limit: int) -> list[Message]:
     """The last `limit` messages up to and including this one, oldest first."""
-    return list(Message.objects.raw(_UP, [message_id, conversation_id, limit])) if message_id else []
+    return list(Message.objects.raw(_WHOLE, [message_id, conversation_id, limit])) if message_id else []
 
 
 def ancestors(message: Message, *, limit: int) -> list[Message]:
-    """The last `limit` messages before this one on its branch, oldest first."""
-    return branch_ending_at(message.parent_id, message.conversation_id, limit=limit)
+    """The last `limit` messages before this one on its branch, oldest first.
+
+    They come with `passed_on`. Reading the whole trace, the claims or the reasoning of one takes a query.
+    """
+    if message.parent_id is None:
+        return []
+    found = list(Message.objects.raw(_BRIEF, [message.parent_id, message.conversation_id, limit]))
+    # Where an answer's repeats were never recorded, as in an import, they follow from its whole trace.
+    unrecorded = {m.id: m for m in found if m.role == Role.ASSISTANT and m.passed_on["repeats"] is None}
+    for id_, trace in Message.objects.filter(id__in=unrecorded).values_list("id", "trace"):
+        unrecorded[id_].trace = trace
+    return found
 
 
 def attaching_before(message: Message) -> list[Message]:

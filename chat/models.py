@@ -1,6 +1,7 @@
 """Conversations are trees of messages. An answer's row is also the truth about the work on it."""
 
 import uuid
+from typing import Any
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
@@ -95,6 +96,8 @@ class Status(models.TextChoices):
 UNFINISHED = (Status.QUEUED, Status.RUNNING)
 # Stands for a question in which the user wrote nothing, such as another app's lone picture.
 NO_TEXT = "(No text.)"
+# The parts of an answer's trace that later turns read.
+PASSED_ON = ("drew_on", "outside_calls", "repeats")
 
 
 class Message(models.Model):
@@ -173,6 +176,11 @@ class Message(models.Model):
     def is_relayed(self) -> bool:
         """Whether an OpenAI client asked for this answer, with a prompt of its own."""
         return hasattr(self, "relay")
+
+    @cached_property
+    def passed_on(self) -> dict[str, Any]:
+        """Each part of `PASSED_ON`, which is None if the trace lacks it."""
+        return {name: self.trace.get(name) for name in PASSED_ON}
 
     @property
     def question(self) -> "Message":

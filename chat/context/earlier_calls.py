@@ -40,7 +40,7 @@ def as_data(text: str) -> str:
 
 
 def made_in(turn: Exchange) -> list[OutsideCallRecord]:
-    return [call for answer in turn.answers for call in answer.trace.get("outside_calls", ())]
+    return [call for answer in turn.answers for call in answer.passed_on["outside_calls"] or ()]
 
 
 def report(calls: Sequence[OutsideCallRecord], length: int) -> str:

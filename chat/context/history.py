@@ -40,7 +40,7 @@ def _newest_first(branch: list[Message]) -> Iterator[Exchange]:
             question=_said(asked) or "…",
             answer=_said(answers) or NO_ANSWER,
             at=asked[0].created_at,
-            drew_on=tuple(scope for answer in answers for scope in answer.trace.get("drew_on", ())),
+            drew_on=tuple(scope for answer in answers for scope in answer.passed_on["drew_on"] or ()),
             answers=tuple(answers),
         )
 

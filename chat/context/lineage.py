@@ -91,9 +91,8 @@ def repeats_in(answer: str, prompt: Prompt) -> list[Repeat]:
 
 def repeats_of(answer: Message) -> list[Repeat]:
     """An answer from before this was recorded, or one that was cut off, may repeat all that it was shown."""
-    if "repeats" in answer.trace:
-        return list(answer.trace["repeats"])
-    return _all_shown(answer)
+    recorded = answer.passed_on["repeats"]
+    return _all_shown(answer) if recorded is None else list(recorded)
 
 
 def _all_shown(answer: Message) -> list[Repeat]:

@@ -37,9 +37,9 @@ def turn_of(question: Message, scope: Scope) -> TurnToRead:
     # An answer that drew on a team's memory is left out, so that the team's text reaches no personal fact.
     open_to_it = Scope.objects.filter(user=scope.user_id, kind__in=Scope.PRIVATE_KINDS, closed=False)
     own = {str(scope.id)}
-    if not scope.closed and any(set(each.trace.get("drew_on", ())) - own for each in history):
+    if not scope.closed and any(set(each.passed_on["drew_on"] or ()) - own for each in history):
         own |= set(map(str, open_to_it.values_list("id", flat=True)))
-    history = [each for each in history if set(each.trace.get("drew_on", ())) <= own]
+    history = [each for each in history if set(each.passed_on["drew_on"] or ()) <= own]
     before = ""
     if history and history[-1].role == Role.ASSISTANT:
         history, before = history[:-1], history[-1].text
