@@ -16,6 +16,22 @@ def choose(page, name, data):
     page.locator("#export-file").set_input_files({"name": name, "mimeType": "text/plain", "buffer": data})
 
 
+def test_stopping_an_import_first_says_what_memory_will_lack(ana, site):
+    page = ana.open("/settings/data/")
+    dialog = page.locator("#confirm")
+    with psycopg.connect(site.postgres.url()) as holder:
+        holder.execute("LOCK chat_message IN SHARE MODE")
+        choose(page, "conversations.json", CHATGPT)
+        button(page.locator("#imports"), "Stop").click()
+        expect(dialog).to_contain_text("answers cannot recall those that memory has not taken in")
+        page.keyboard.press("Escape")
+        assert len(ana.api.get("/imports").json()["items"]) == 1
+        button(page.locator("#imports"), "Stop").click()
+        button(dialog, "Stop the import").click()
+    expect(page.locator("#imports [data-remove-import]")).to_have_count(0)
+    assert ana.api.get("/imports").json()["items"] == []
+
+
 def test_import_export_and_delete(ana, site):
     page = ana.open("/settings/data/")
     rows = page.locator("#imports > li")

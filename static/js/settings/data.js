@@ -1,5 +1,6 @@
 // An export has a row while it is sent. Once the server has it, the list of imports shows the rest of its way.
 import { client } from "../chat/session.js";
+import { confirmed } from "../ui/dialogs.js";
 import { on, stamp } from "../ui/dom.js";
 import { focusPlace, placeOf, removeRow } from "../ui/focus.js";
 import { reload } from "../ui/polling.js";
@@ -41,8 +42,10 @@ onFiles(input, (files) => {
 on("click", "#choose-export", () => input.click());
 on("click", "#uploads [data-dismiss]", (button) => removeRow(button.closest("li")));
 on("click", "[data-remove-import]", async (button) => {
+  const { removeImport: id, consequence } = button.dataset;
   const place = placeOf(button);
-  await client.request("DELETE", `/imports/${button.dataset.removeImport}`);
+  if (consequence && !(await confirmed(consequence, "Stop the import"))) return;
+  await client.request("DELETE", `/imports/${id}`);
   await refresh();
   focusPlace(place);
 });
