@@ -1,7 +1,7 @@
 """Spends a prompt's room on candidates. An item is priced at no less than it will take when written."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
 
@@ -138,12 +138,22 @@ class Packer:
         prompt, written = self.prompt, self._written()
         if written and prompt.rules not in prompt.system:
             prompt.system += f"\n{prompt.rules}"
-        if standing := _under_headings([pair for pair in written if pair[0].standing]):
+        if standing := self._under_headings([pair for pair in written if pair[0].standing]):
             prompt.system += f"\n{wording.framed(standing)}"
-        if attached := _under_headings([pair for pair in written if pair[0].stays]):
+        if attached := self._under_headings([pair for pair in written if pair[0].stays]):
             prompt.attachments = wording.framed(attached)
-        if recalled := _under_headings([pair for pair in written if not (pair[0].standing or pair[0].stays)]):
+        if recalled := self._under_headings(
+            [(i, line) for i, line in written if not (i.standing or i.stays)]
+        ):
             prompt.preface = f"{wording.framed(recalled)}\n{prompt.preface}"
+
+    def _under_headings(self, written: _Written) -> list[str]:
+        """Their lines. A heading's tokens count towards the kind of the item that follows it."""
+        lines = []
+        for heading, entries in _sections(written):
+            self.prompt.headings[entries[0][0].kind] += self.count(heading)
+            lines += [heading, *(line for _, line in entries)]
+        return lines
 
     def _written(self) -> _Written:
         """Records every decision, and gives the entries in the order of the prompt and of their numbers."""
@@ -180,7 +190,7 @@ class StarterPacker(Packer):
         # It heeds most what it read last.
         prompt.notes = "\n".join([*reversed(recalled), *attached])
         prompt.examples = starter.examples() if recalled and not attached else []
-        standing = _under_headings([(i, line) for i, line in written if not _is_asked(i)])
+        standing = self._under_headings([(i, line) for i, line in written if not _is_asked(i)])
         prompt.system += f" {starter.RULES}" if prompt.notes else ""
         prompt.system += f"\n{wording.framed(standing)}" if standing else ""
 
@@ -215,14 +225,12 @@ def _in_order(items: Sequence[Item]) -> list[int]:
     return sorted(ordered, key=place)
 
 
-def _under_headings(written: _Written) -> list[str]:
+def _sections(written: _Written) -> Iterator[tuple[str, _Written]]:
     """Neighbouring chats of one day that have a line each share a heading, which takes less than theirs."""
-    groups = [(group, [line for _, line in run]) for group, run in groupby(written, lambda e: _group(e[0]))]
-    lines = []
+    groups = [(group, list(run)) for group, run in groupby(written, lambda entry: _group(entry[0]))]
     for (heading, are_short), run in groupby(groups, lambda each: (each[0].heading, len(each[1]) == 1)):
         entries = [own for _, own in run]
         if are_short and len(entries) > 1 and heading.startswith(f"From {wording.A_CHAT} on "):
-            lines += [heading.replace(wording.A_CHAT, wording.SEVERAL_CHATS), *chain(*entries)]
+            yield heading.replace(wording.A_CHAT, wording.SEVERAL_CHATS), list(chain(*entries))
         else:
-            lines += [line for own in entries for line in (heading, *own)]
-    return lines
+            yield from ((heading, own) for own in entries)

@@ -65,6 +65,8 @@ class Prompt:
     # Every item that the model has been shown, in order, by its key.
     shown: dict[tuple[str, str], Item] = field(default_factory=dict)
     decisions: list[Decision] = field(default_factory=list)
+    # The tokens of the headings above each kind of item.
+    headings: Counter[str] = field(default_factory=Counter)
 
     @property
     def sources(self) -> list[Item]:
@@ -139,7 +141,7 @@ class Prompt:
 
     def spending(self) -> dict[str, int]:
         """Tokens by what they were spent on. They add up to `tokens`."""
-        spent: Counter[str] = Counter(question=MESSAGE_TOKENS + self.count(self.question))
+        spent = Counter(question=MESSAGE_TOKENS + self.count(self.question)) + self.headings
         for decision in self.decisions:
             spent[decision.kind] += decision.tokens if decision.shown else 0
         spent["written"] = sum(each.tokens for each in self.instructions if each.shown)

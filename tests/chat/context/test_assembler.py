@@ -58,6 +58,16 @@ def test_sources_are_numbered_in_the_order_of_the_prompt_and_dated_in_the_users_
     assert "[2] (3 March 2026) I bought a kettle yesterday" in prompt.preface
 
 
+def test_the_headings_of_past_chats_count_as_past_chats():
+    def spending(chats):
+        groups = [Group(f"From a chat on day {number}:", (0, str(number))) for number in range(chats)]
+        return build([item("past", f"I said {each.place}", group=each) for each in groups]).spending()
+
+    one, many = spending(1), spending(12)
+    # What is left over is a line break for each entry and heading.
+    assert many["past"] > 10 * one["past"] and many["instructions"] - one["instructions"] <= 24
+
+
 def test_every_candidate_gets_a_decision():
     passages = [item("passage", f"note {number}") for number in range(9)]
     prompt = build(
