@@ -11,6 +11,7 @@ from django.utils import timezone
 from selectolax.lexbor import LexborHTMLParser
 
 from chat.models import Conversation, Message
+from tests.support.tasks import run_tasks
 
 
 def browser_of(user):
@@ -91,6 +92,18 @@ def test_warnings_and_every_verdict_are_shown(browser, owner):
     assert [badge.text() for badge in answer.css("summary .badge")] == [f"1 {v}" for v in verdicts]
     assert "<b>invented</b>" in answer.css_first(".claims").text()
     assert answer.css_first(".notice").text() == "Workshop could not be searched."
+
+
+def test_why_shows_what_is_cited_first_and_folds_a_long_chats_turns(browser, owner, api, say):
+    api.call("POST", "/scopes/me/documents", {"text": "The boiler code is 7741."})
+    run_tasks()
+    chat = conversation_of(owner, 30)[1][0].conversation_id
+    answer = say("What is the boiler code?", conversation_id=str(chat), scopes=["me"])
+    Message.objects.filter(id=answer["id"]).update(text="It is 7741 [1].")
+    cited, turns = page(browser, f"/messages/{answer['id']}/why/").css(".why details")
+    assert "open" in cited.attributes and "Cited in the answer (1)" in cited.text() and "7741" in cited.text()
+    assert "open" not in turns.attributes and "Earlier turns, the latest first (15)" in turns.text()
+    assert turns.text().index("Turn 0028") < turns.text().index("Turn 0000")
 
 
 def test_an_answer_without_a_trace_says_so(browser, owner):
