@@ -61,4 +61,4 @@ def _cause(conversation: Conversation, model: ModelSpec, *, before: datetime | N
 
 
 def _withdrawn(name: str) -> str:
-    return f"{name} is not offered here any more."
+    return f"{name} is not offered here."

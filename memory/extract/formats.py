@@ -50,7 +50,7 @@ _ADVICE = {
     "pst ost": "Export the mail as .mbox or .eml.",
     "gz tgz tar bz2 xz zst 7z rar": "It is an archive: unpack it and add the files inside, or a ZIP of them.",
     "mp3 m4a wav flac ogg opus mp4 mov mkv avi webm": "It is a recording: add a transcript of it.",
-    "exe dll so dylib bin dmg iso apk jar class pyc o": "It is a program, not a document.",
+    "exe dll so dylib dmg iso apk jar class pyc o": "It is a program, not a document.",
 }
 # What follows the last dot in "Minutes 12.03.2026" or "Letter to Dr. Venn" names no type.
 _SUFFIX = re.compile(r"\.(?=\d*[a-z])[a-z\d_~-]+")

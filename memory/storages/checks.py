@@ -22,5 +22,11 @@ def check_object_store(**_: Any) -> list[CheckMessage]:
         return [Error(f"The object store is unsafe: {error.cause}.", hint=hint, id="memory.E002")]
     except Unavailable as error:
         hint = "Check GREPPA_S3_BUCKET, GREPPA_S3_ENDPOINT and the AWS_* keys, or the objects folder."
-        return [Error(f"The object store could not be probed: {error.cause}", hint=hint, id="memory.E003")]
+        return [
+            Error(
+                f"The object store could not be probed: {error.cause.rstrip('.')}.",
+                hint=hint,
+                id="memory.E003",
+            )
+        ]
     return []

@@ -131,7 +131,7 @@ def test_the_user_is_told_once_of_each_move_that_they_did_not_choose(admin, prov
     LanguageModel.objects.update(remote_name="big-2")
     assert "big now stands for another server or model" in told()
     admin.post(f"{PAGE}providers/{provider.pk}/delete/")
-    assert "big is not offered here any more. scripted was asked" in told() and not told()
+    assert "big is not offered here. scripted was asked" in told() and not told()
 
 
 def test_greppas_own_ollama_is_the_same_server_on_another_port(db, settings):
@@ -157,7 +157,7 @@ def test_the_page_tells_of_a_move_before_anything_is_sent(admin, provider, model
     LanguageModel.objects.update(remote_name="big-2")
     assert "big now stands for another" in notice()
     provider.delete()
-    assert "big is not offered here any more. Your next message sends this chat to scripted" in notice()
+    assert "big is not offered here. Your next message sends this chat to scripted" in notice()
 
 
 def test_the_catalog_is_read_again_only_after_a_change_however_that_was_made(db, django_assert_num_queries):
