@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 
 from django.core.exceptions import RequestDataTooBig
-from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
@@ -22,7 +21,7 @@ import memory.api
 import memory.reminders.api
 import memory.teams.api
 from greppa.accounts.authentication import BearerKey, LoginCookie
-from greppa.base.database import NOT_ANSWERING
+from greppa.base.database import DATABASE_DOWN, NOT_ANSWERING
 from greppa.base.errors import (
     BadRequest,
     Forbidden,
@@ -81,7 +80,7 @@ def on_error(request: HttpRequest, error: Exception) -> HttpResponse:
             )
         case HttpError():
             return refuse(BadRequest(f"{error.message}. Send a JSON object."))
-        case OperationalError() | InterfaceError():
+        case _ if isinstance(error, DATABASE_DOWN):
             return refuse(Unavailable(NOT_ANSWERING))
     logger.error("%s %s failed", request.method, request.path, exc_info=error)
     cause = {"code": "server_error", "message": "The server failed. Its log has the cause."}

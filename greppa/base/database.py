@@ -10,14 +10,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar, cast
 
+import psycopg
 from asgiref.sync import sync_to_async
 from django.db import InterfaceError, OperationalError, connection
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# What a query raises while Postgres is out of reach, and what its sender is told.
-DATABASE_DOWN = (OperationalError, InterfaceError)
+# What a query raises while Postgres is out of reach, and what its sender is told. Django lets
+# psycopg's own errors through when it closes the cursor of an `iterator()`.
+DATABASE_DOWN = (OperationalError, InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
 NOT_ANSWERING = "The database is not answering. Try again shortly."
 
 # Channels would run every socket's queries on one thread.
