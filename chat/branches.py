@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import Q
 
-from chat.models import PASSED_ON, Conversation, Message, Role
+from chat.models import PASSED_ON, Conversation, Message
 
 _UP = """
 WITH RECURSIVE branch AS (
@@ -75,14 +75,8 @@ def ancestors(message: Message, *, limit: int) -> list[Message]:
 
     They come with `passed_on`. Reading the whole trace, the claims or the reasoning of one takes a query.
     """
-    if message.parent_id is None:
-        return []
-    found = list(Message.objects.raw(_BRIEF, [message.parent_id, message.conversation_id, limit]))
-    # Where an answer's repeats were never recorded, as in an import, they follow from its whole trace.
-    unrecorded = {m.id: m for m in found if m.role == Role.ASSISTANT and m.passed_on["repeats"] is None}
-    for id_, trace in Message.objects.filter(id__in=unrecorded).values_list("id", "trace"):
-        unrecorded[id_].trace = trace
-    return found
+    arguments = [message.parent_id, message.conversation_id, limit]
+    return list(Message.objects.raw(_BRIEF, arguments)) if message.parent_id else []
 
 
 def attaching_before(message: Message) -> list[Message]:

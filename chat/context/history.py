@@ -15,7 +15,7 @@ from greppa.providers.tokens import TokenCounter
 
 def exchanges_before(question: Message, most_messages: int) -> list[Exchange]:
     """Oldest first."""
-    return list(_newest_first(ancestors(question, limit=most_messages)))[::-1]
+    return list(_newest_first(_branch(question, most_messages)))[::-1]
 
 
 def exchanges_within(
@@ -23,11 +23,20 @@ def exchanges_within(
 ) -> list[Exchange]:
     """The same, but only as far back as the first that the window cannot hold."""
     found = []
-    for turn in _newest_first(ancestors(question, limit=most_messages)):
+    for turn in _newest_first(_branch(question, most_messages)):
         found.append(turn)
         if (window := window - count(turn.question) - count(turn.answer)) < 0:
             break
     return found[::-1]
+
+
+def _branch(question: Message, most_messages: int) -> list[Message]:
+    branch = ancestors(question, limit=most_messages)
+    # Where an answer's repeats were never recorded, as in an import, they follow from its whole trace.
+    unrecorded = {m.id: m for m in branch if m.role == Role.ASSISTANT and m.passed_on["repeats"] is None}
+    for id_, trace in Message.objects.filter(id__in=unrecorded).values_list("id", "trace"):
+        unrecorded[id_].trace = trace
+    return branch
 
 
 def _newest_first(branch: list[Message]) -> Iterator[Exchange]:
