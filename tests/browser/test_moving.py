@@ -1,6 +1,7 @@
 """The page for importing, exporting and deleting an account."""
 
 import zipfile
+from contextlib import contextmanager
 
 import psycopg
 from playwright.sync_api import expect
@@ -16,12 +17,19 @@ def choose(page, name, data):
     page.locator("#export-file").set_input_files({"name": name, "mimeType": "text/plain", "buffer": data})
 
 
-def test_stopping_an_import_first_says_what_memory_will_lack(ana, site):
-    page = ana.open("/settings/data/")
-    dialog = page.locator("#confirm")
+@contextmanager
+def held_import(page, site):
+    """Sends an export, and holds its import back at the first message."""
     with psycopg.connect(site.postgres.url()) as holder:
         holder.execute("LOCK chat_message IN SHARE MODE")
         choose(page, "conversations.json", CHATGPT)
+        yield
+
+
+def test_stopping_an_import_first_says_what_memory_will_lack(ana, site):
+    page = ana.open("/settings/data/")
+    dialog = page.locator("#confirm")
+    with held_import(page, site):
         button(page.locator("#imports"), "Stop").click()
         expect(dialog).to_contain_text("answers cannot recall those that memory has not taken in")
         page.keyboard.press("Escape")
@@ -35,10 +43,7 @@ def test_stopping_an_import_first_says_what_memory_will_lack(ana, site):
 def test_import_export_and_delete(ana, site):
     page = ana.open("/settings/data/")
     rows = page.locator("#imports > li")
-    with psycopg.connect(site.postgres.url()) as holder:
-        # Holds the import back at its first message.
-        holder.execute("LOCK chat_message IN SHARE MODE")
-        choose(page, "conversations.json", CHATGPT)
+    with held_import(page, site):
         expect(page.get_by_role("progressbar", name="Imported so far")).to_be_visible()
     expect(rows.first).to_contain_text("1 conversation imported, 1 skipped")
     expect(rows.first).to_contain_text("Damaged — It is damaged")
